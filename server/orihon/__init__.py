@@ -1,0 +1,1 @@
+"""A coding agent whose long sessions never hit a wall."""

@@ -1,0 +1,1 @@
+"""The loop, and what surrounds it: the queue, commands, approvals and instructions."""

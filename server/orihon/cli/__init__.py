@@ -1,0 +1,1 @@
+"""The command line: the server's entry point and the terminal client."""

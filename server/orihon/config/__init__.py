@@ -1,0 +1,1 @@
+"""Settings: one definition, its layers, and reloading."""

@@ -1,0 +1,120 @@
+"""The one definition of every setting. The editor's settings, the JSON Schema and the reference page come from it."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Mode = Literal["ask", "edits", "plan", "auto"]
+Thinking = Literal["auto", "off", "low", "medium", "high", "xhigh", "max"]
+Strategy = Literal["context-full", "handoff", "shake", "snapcompact", "off"]
+Tokens = Annotated[int, Meta(gt=0)]
+Percent = Annotated[int, Meta(gt=0, le=100)]
+
+
+class Section(Struct, frozen=True, kw_only=True, rename="camel"):
+    pass
+
+
+class CompactionSettings(Section, frozen=True):
+    enabled: Annotated[bool, Meta(description="Compact automatically. `/compact` works either way.")] = True
+    strategy: Annotated[Strategy, Meta(description="What a compaction does.")] = "context-full"
+    working_set: Annotated[
+        Tokens | Literal["full"], Meta(description="The most tokens to keep in the context. `full` is the window.")
+    ] = 200_000
+    threshold_percent: Annotated[
+        Percent | Literal["auto"], Meta(description="The share of the budget at which to compact. `auto` is 75.")
+    ] = "auto"
+    threshold_tokens: Annotated[
+        Tokens | Literal["auto", "off"], Meta(description="The threshold in tokens. It wins over the percentage.")
+    ] = "auto"
+    batch_threshold_tokens: Annotated[
+        Tokens | Literal["auto", "off"],
+        Meta(description="Where a turn waits for a fold. `auto` is 85% of the budget; `off` never reduces in a turn."),
+    ] = "auto"
+    reserve_tokens: Annotated[
+        int, Meta(ge=0, description="Room kept free for the reply, up to a quarter of the budget.")
+    ] = 16_384
+    keep_recent_tokens: Annotated[int, Meta(ge=0, description="How much recent history a fold keeps verbatim.")] = (
+        20_000
+    )
+    background: Annotated[bool, Meta(description="Prepare folds while work goes on.")] = True
+    instructions: Annotated[str, Meta(description="Text added to every summary request.")] = ""
+    auto_continue: Annotated[bool, Meta(description="Go on with a turn after a compaction inside it.")] = True
+    idle_enabled: Annotated[bool, Meta(description="Fold a session that has been idle for `idleSeconds`.")] = False
+    idle_seconds: Annotated[float, Meta(gt=0, description="How long without work counts as idle.")] = 300
+
+
+class Fallback(Section, frozen=True):
+    model: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+
+
+class RetrySettings(Section, frozen=True):
+    enabled: Annotated[bool, Meta(description="Retry after overloads, rate limits and broken streams.")] = True
+    max_retries: Annotated[int, Meta(ge=0, description="Retries for one request.")] = 10
+    base_delay_ms: Annotated[int, Meta(ge=0, description="The first wait. It doubles up to 8 seconds.")] = 500
+    max_delay_ms: Annotated[int, Meta(ge=0, description="Fail at once if the endpoint asks for a longer wait.")] = (
+        300_000
+    )
+    stall_seconds: Annotated[float, Meta(gt=0, description="Retry a reply that makes no progress for this long.")] = 300
+    fallback_chains: Annotated[
+        dict[str, list[str | Fallback]],
+        Meta(description="For a model, or `default`: the models, or `{model, baseUrl, apiKeyEnv}`, to switch to."),
+    ] = {}
+    fallback_revert_policy: Annotated[
+        Literal["cooldown-expiry", "never"], Meta(description="When to return from a fallback.")
+    ] = "cooldown-expiry"
+
+
+class PermissionSettings(Section, frozen=True):
+    mode: Annotated[Mode, Meta(description="What may happen without asking.")] = "ask"
+    allow: Annotated[list[str], Meta(description="Command prefixes that run without asking, such as `npm test`.")] = []
+    deny: Annotated[list[str], Meta(description="Command prefixes that never run, in any mode.")] = []
+
+
+class HookSettings(Section, frozen=True):
+    session_before_compact: Annotated[
+        str | None, Meta(description="A command that runs before a compaction, and may cancel it or add a focus.")
+    ] = field(default=None, name="session_before_compact")
+    session_compact: Annotated[
+        str | None, Meta(description="A command that gets the saved entry after each compaction.")
+    ] = field(default=None, name="session_compact")
+    timeout_seconds: Annotated[float, Meta(gt=0, description="How long a hook may run.")] = 10
+
+
+class Price(Section, frozen=True):
+    """Dollars per million tokens. Output is five times the input, and a cache read a tenth, unless given."""
+
+    input: float
+    output: float | None = None
+    cache_read: float | None = None
+
+
+class Settings(Section, frozen=True):
+    model: Annotated[str, Meta(min_length=1, description="The model that does the work.")] = "claude-sonnet-5-6"
+    lite_model: Annotated[str | None, Meta(description="A cheaper model that is asked for summaries first.")] = None
+    thinking: Annotated[Thinking, Meta(description="How hard the model thinks.")] = "auto"
+    max_tokens: Annotated[Tokens | Literal["auto"], Meta(description="The longest reply, in tokens.")] = "auto"
+    context_window: Annotated[
+        Tokens | Literal["auto"], Meta(description="The model's window. `auto` asks the endpoint, then the catalogue.")
+    ] = "auto"
+    base_url: Annotated[str | None, Meta(description="The endpoint. It wins over `ANTHROPIC_BASE_URL`.")] = None
+    headers: Annotated[dict[str, str], Meta(description="Extra HTTP headers for the endpoint.")] = {}
+    api_key_command: Annotated[
+        str | None, Meta(description="A command that prints the key. It is run again after a 401.")
+    ] = None
+    proxy: Annotated[str | None, Meta(description="The HTTP proxy. It wins over the proxy variables.")] = None
+    prices: Annotated[
+        dict[str, Price], Meta(description="For a model: `{input, output, cacheRead}` in dollars per million tokens.")
+    ] = {}
+    promotion: Annotated[list[str], Meta(description="Models with larger windows to switch to on overflow.")] = []
+    cache_ttl: Annotated[Literal["1h", "5m"], Meta(description="The prompt cache's lifetime.")] = "1h"
+    shell: Annotated[str | None, Meta(description="The shell that runs commands. By default, your own.")] = None
+    archive: Annotated[
+        Literal["workspace", "state"], Meta(description="Keep the archive in `.orihon/archive/`, or beside the log.")
+    ] = "workspace"
+    compaction: CompactionSettings = CompactionSettings()
+    retry: RetrySettings = field(default_factory=RetrySettings)
+    permissions: PermissionSettings = field(default_factory=PermissionSettings)
+    hooks: HookSettings = HookSettings()

@@ -1,0 +1,1 @@
+"""A scripted stand-in for the Messages API, and the demo that it plays."""

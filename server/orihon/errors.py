@@ -1,0 +1,14 @@
+"""The one exception that users see."""
+
+from typing import Literal
+
+# A next step that a client can offer as a button.
+Action = Literal["set_api_key", "open_settings", "open_folder", "continue", "compact", "select_model", "fork"]
+
+
+class UserError(Exception):
+    """Its message names the cause and the next step, and can be shown as it stands."""
+
+    def __init__(self, message: str, *actions: Action) -> None:
+        super().__init__(message)
+        self.actions = list(actions)

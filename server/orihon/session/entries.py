@@ -1,0 +1,289 @@
+"""What a log holds. This is the stored format: add optional fields freely, and change nothing else without a migration.
+
+Ids count up, so along any branch a later entry has a larger id.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from orihon.config.settings import Mode, Thinking
+from orihon.errors import Action
+
+FORMAT_VERSION = 1
+
+Block = dict[str, Any]  # A content block, exactly as the Messages API sent it.
+StopReason = Literal["end_turn", "cancelled", "compacted", "error"]
+
+
+class Stored(Struct, kw_only=True, rename="camel", omit_defaults=True):
+    pass
+
+
+class Header(Stored, tag="session"):
+    version: int
+    session_id: str
+    timestamp: float
+    handed_off_from: str | None = None
+
+
+class Usage(Stored):
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    dollars: float | None = None  # None for a model without a price.
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+class Image(Stored):
+    blob: str
+    media_type: str
+    width: int
+    height: int
+
+
+class FileUse(Stored):
+    """A file that the model has seen or changed."""
+
+    path: str  # Relative to the workspace, with forward slashes, if it lies inside; else absolute.
+    digest: str  # SHA-256 of the bytes as the model now knows them. After a change, also their blob.
+    changed: bool = False
+    before: str | None = None  # The blob of what a change replaced; None for a new file.
+
+
+class Attached(Stored):
+    """A file, folder, selection or image that came with a user's message."""
+
+    label: str
+    text: str = ""  # As sent to the model.
+    image: Image | None = None
+    file: FileUse | None = None
+    secret: bool = False
+
+
+class Todo(Stored):
+    text: str
+    status: Literal["pending", "in_progress", "done"]
+
+
+class Outcome(Stored):
+    """What a tool call gave."""
+
+    text: str  # As sent to the model.
+    is_error: bool = False
+    images: list[Image] = []
+    whole: str | None = None  # The blob of the whole output, if `text` was cut.
+    secret: bool = False  # It involves a secret file, so it stays out of the archive.
+    exit_code: int | None = None
+    file: FileUse | None = None
+    skill: str | None = None  # The skill that it loaded. Such a result is never reclaimed.
+
+
+class Pending(Stored):
+    """A user's message that has not joined a turn yet."""
+
+    key: str
+    text: str
+    attached: list[Attached] = []
+
+
+class Failure(Stored):
+    message: str
+    actions: list[Action] = []
+    is_limit: bool = False  # The client's own limit on steps or cost ended the turn.
+
+
+class Words(Stored):
+    """One message of the user's, as folds carry it."""
+
+    turn: int
+    text: str
+    pointer: str  # The transcript that has it whole.
+    shortened: bool = False
+
+
+class Command(Stored):
+    turn: int
+    command: str
+    exit_code: int | None
+    pointer: str
+
+
+class FileMark(Stored):
+    digest: str
+    read: bool = False
+    changed: bool = False
+
+
+class Keepsakes(Stored):
+    """What each fold hands to the next, so that none has to read the whole log."""
+
+    words: list[Words] = []
+    files: dict[str, FileMark] = {}  # The most recently used comes last.
+    commands: list[Command] = []
+    skills: dict[str, str] = {}
+
+
+class Entry(Stored, tag_field="type"):
+    id: int = 0
+    parent_id: int | None = None
+    timestamp: float = 0
+
+
+class Setup(Entry, tag="setup", kw_only=True):
+    """The system prompt and tools of every request from here on."""
+
+    system: str
+    context: str
+    skills: str
+    tools: list[dict[str, Any]]
+    told: dict[str, str]  # Topic -> digest of what this says about it.
+
+
+class User(Entry, tag="user", kw_only=True):
+    turn: int
+    text: str
+    attached: list[Attached] = []
+    key: str = ""  # Of the `Pending` message that this delivers.
+
+
+class Note(Entry, tag="note", kw_only=True):
+    """Something that Orihon tells the model."""
+
+    turn: int
+    text: str
+    topic: str | None = None
+    digest: str | None = None  # None withdraws the topic.
+
+
+class Assistant(Entry, tag="assistant", kw_only=True):
+    turn: int
+    model: str
+    content: list[Block]
+    stop_reason: str | None = None
+    usage: Usage | None = None
+    estimate: int = 0  # Of the request, uncorrected. With `usage` it shows how this endpoint counts.
+    discarded: str | None = None  # Why this reply stays out of the context.
+
+
+class Result(Entry, tag="result", kw_only=True):
+    turn: int
+    call_id: str
+    tool: str
+    target: str
+    outcome: Outcome
+
+
+class Compaction(Entry, tag="compaction", kw_only=True):
+    """Any reduction. It is a fold if it has `first_kept_entry_id`, and a reclaim alone otherwise."""
+
+    turn: int
+    trigger: str
+    method: Literal["reclaim", "summary", "handoff", "pages", "bare"]
+    summary: str
+    first_kept_entry_id: int | None
+    tokens_before: int
+    tokens_after: int
+    placeholders: dict[int, str] = {}  # Entry -> the text that stands for it from here on.
+    folded: int = 0  # Messages.
+    turns: tuple[int, int] | None = None  # The first and last that were folded.
+    lead: str = ""  # The text before the summary.
+    parts: str = ""  # The code-made text after it.
+    pages: list[Image] = []
+    request_ids: list[int] = []  # The current request's entries, which stay although they precede the cut.
+    keepsakes: Keepsakes | None = None
+
+
+class Undo(Entry, tag="undo", kw_only=True):
+    target: int
+    tokens_after: int
+
+
+class SummaryEdit(Entry, tag="summary_edit", kw_only=True):
+    target: int
+    summary: str
+
+
+class ThinkingDropped(Entry, tag="thinking_dropped", kw_only=True):
+    """The endpoint refused a signature, so all thinking so far is left out."""
+
+
+class Pin(Entry, tag="pin", kw_only=True):
+    text: str
+    source: int | None = None  # The pinned message, if it is one.
+    is_plan: bool = False
+
+
+class Unpin(Entry, tag="unpin", kw_only=True):
+    target: int
+
+
+class TodoList(Entry, tag="todos", kw_only=True):
+    todos: list[Todo]
+
+
+class Choice(Entry, tag="choice", kw_only=True):
+    """What was chosen for this session, over the settings. None leaves a choice as it was."""
+
+    model: str | None = None
+    thinking: Thinking | None = None
+    mode: Mode | None = None
+    full_window: bool | None = None
+
+
+class Refusal(Entry, tag="refusal", kw_only=True):
+    """What an overflow showed about the endpoint."""
+
+    model: str
+    window: int | None = None
+    counted: int | None = None  # The endpoint's count of the request whose uncorrected estimate follows.
+    estimate: int = 0
+
+
+class Spend(Entry, tag="spend", kw_only=True):
+    """The usage of a summary request: on the bill, but no measure of the context."""
+
+    usage: Usage
+
+
+class Change(Stored):
+    path: str
+    before: str | None
+    after: str
+
+
+class TurnEnd(Entry, tag="turn_end", kw_only=True):
+    turn: int
+    stop_reason: StopReason
+    error: Failure | None = None
+    changes: list[Change] = []
+
+
+class Queue(Entry, tag="queue", kw_only=True):
+    """The messages that now wait for the turn."""
+
+    messages: list[Pending]
+
+
+class Label(Entry, tag="label", kw_only=True):
+    target: int
+    label: str
+
+
+class Title(Entry, tag="title", kw_only=True):
+    title: str
+
+
+class Branch(Entry, tag="branch", kw_only=True):
+    """Moves the session to its parent: the last entry of a log is always the head."""
+
+
+Said = User | Note | Assistant | Result  # The entries that become messages.
+AnyEntry = (
+    Said | Setup | Compaction | Undo | SummaryEdit | ThinkingDropped | Pin | Unpin | TodoList | Choice
+    | Refusal | Spend | TurnEnd | Queue | Label | Title | Branch
+)  # fmt: skip
