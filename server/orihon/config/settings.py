@@ -7,7 +7,15 @@ from msgspec import Meta, Struct, field
 Mode = Literal["ask", "edits", "plan", "auto"]
 Thinking = Literal["auto", "off", "low", "medium", "high", "xhigh", "max"]
 Strategy = Literal["context-full", "handoff", "shake", "snapcompact", "off"]
-Tokens = Annotated[int, Meta(gt=0)]
+
+# Limits that no real setting reaches. They catch a slipped digit or a wrong unit.
+MAX_TOKENS = 100_000_000
+DAY_SECONDS = 86_400
+DAY_MS = DAY_SECONDS * 1000
+
+Tokens = Annotated[int, Meta(gt=0, le=MAX_TOKENS)]
+Window = Annotated[int, Meta(ge=1000, le=MAX_TOKENS)]
+Dollars = Annotated[float, Meta(ge=0, le=10_000)]
 Percent = Annotated[int, Meta(gt=0, le=100)]
 
 
@@ -19,7 +27,7 @@ class CompactionSettings(Section, frozen=True):
     enabled: Annotated[bool, Meta(description="Compact automatically. `/compact` works either way.")] = True
     strategy: Annotated[Strategy, Meta(description="What a compaction does.")] = "context-full"
     working_set: Annotated[
-        Tokens | Literal["full"], Meta(description="The most tokens to keep in the context. `full` is the window.")
+        Window | Literal["full"], Meta(description="The most tokens to keep in the context. `full` is the window.")
     ] = 200_000
     threshold_percent: Annotated[
         Percent | Literal["auto"], Meta(description="The share of the budget at which to compact. `auto` is 75.")
@@ -32,16 +40,18 @@ class CompactionSettings(Section, frozen=True):
         Meta(description="Where a turn waits for a fold. `auto` is 85% of the budget; `off` never reduces in a turn."),
     ] = "auto"
     reserve_tokens: Annotated[
-        int, Meta(ge=0, description="Room kept free for the reply, up to a quarter of the budget.")
+        int, Meta(ge=0, le=MAX_TOKENS, description="Room kept free for the reply, up to a quarter of the budget.")
     ] = 16_384
-    keep_recent_tokens: Annotated[int, Meta(ge=0, description="How much recent history a fold keeps verbatim.")] = (
-        20_000
-    )
+    keep_recent_tokens: Annotated[
+        int, Meta(ge=0, le=MAX_TOKENS, description="How much recent history a fold keeps verbatim.")
+    ] = 20_000
     background: Annotated[bool, Meta(description="Prepare folds while work goes on.")] = True
     instructions: Annotated[str, Meta(description="Text added to every summary request.")] = ""
     auto_continue: Annotated[bool, Meta(description="Go on with a turn after a compaction inside it.")] = True
     idle_enabled: Annotated[bool, Meta(description="Fold a session that has been idle for `idleSeconds`.")] = False
-    idle_seconds: Annotated[float, Meta(gt=0, description="How long without work counts as idle.")] = 300
+    idle_seconds: Annotated[float, Meta(gt=0, le=DAY_SECONDS, description="How long without work counts as idle.")] = (
+        300
+    )
 
 
 class Fallback(Section, frozen=True):
@@ -52,12 +62,16 @@ class Fallback(Section, frozen=True):
 
 class RetrySettings(Section, frozen=True):
     enabled: Annotated[bool, Meta(description="Retry after overloads, rate limits and broken streams.")] = True
-    max_retries: Annotated[int, Meta(ge=0, description="Retries for one request.")] = 10
-    base_delay_ms: Annotated[int, Meta(ge=0, description="The first wait. It doubles up to 8 seconds.")] = 500
-    max_delay_ms: Annotated[int, Meta(ge=0, description="Fail at once if the endpoint asks for a longer wait.")] = (
-        300_000
+    max_retries: Annotated[int, Meta(ge=0, le=1000, description="Retries for one request.")] = 10
+    base_delay_ms: Annotated[int, Meta(ge=0, le=DAY_MS, description="The first wait. It doubles up to 8 seconds.")] = (
+        500
     )
-    stall_seconds: Annotated[float, Meta(gt=0, description="Retry a reply that makes no progress for this long.")] = 300
+    max_delay_ms: Annotated[
+        int, Meta(ge=0, le=DAY_MS, description="Fail at once if the endpoint asks for a longer wait.")
+    ] = 300_000
+    stall_seconds: Annotated[
+        float, Meta(gt=0, le=DAY_SECONDS, description="Retry a reply that makes no progress for this long.")
+    ] = 300
     fallback_chains: Annotated[
         dict[str, list[str | Fallback]],
         Meta(description="For a model, or `default`: the models, or `{model, baseUrl, apiKeyEnv}`, to switch to."),
@@ -80,15 +94,15 @@ class HookSettings(Section, frozen=True):
     session_compact: Annotated[
         str | None, Meta(description="A command that gets the saved entry after each compaction.")
     ] = field(default=None, name="session_compact")
-    timeout_seconds: Annotated[float, Meta(gt=0, description="How long a hook may run.")] = 10
+    timeout_seconds: Annotated[float, Meta(gt=0, le=DAY_SECONDS, description="How long a hook may run.")] = 10
 
 
 class Price(Section, frozen=True):
     """Dollars per million tokens. Output is five times the input, and a cache read a tenth, unless given."""
 
-    input: float
-    output: float | None = None
-    cache_read: float | None = None
+    input: Dollars
+    output: Dollars | None = None
+    cache_read: Dollars | None = None
 
 
 class Settings(Section, frozen=True):
@@ -97,7 +111,7 @@ class Settings(Section, frozen=True):
     thinking: Annotated[Thinking, Meta(description="How hard the model thinks.")] = "auto"
     max_tokens: Annotated[Tokens | Literal["auto"], Meta(description="The longest reply, in tokens.")] = "auto"
     context_window: Annotated[
-        Tokens | Literal["auto"], Meta(description="The model's window. `auto` asks the endpoint, then the catalogue.")
+        Window | Literal["auto"], Meta(description="The model's window. `auto` asks the endpoint, then the catalogue.")
     ] = "auto"
     base_url: Annotated[str | None, Meta(description="The endpoint. It wins over `ANTHROPIC_BASE_URL`.")] = None
     headers: Annotated[dict[str, str], Meta(description="Extra HTTP headers for the endpoint.")] = {}

@@ -1,0 +1,44 @@
+"""The settings in force, as `orihon config` prints them."""
+
+import json
+import re
+
+import msgspec
+
+from orihon.config.keys import SECTIONS
+from orihon.config.layers import Configuration
+
+MASK = "***"
+# What stands before the `@` of an address, and a key pasted into a command.
+CREDENTIAL = re.compile(r"(?<=://)[^/\s\"]+(?=@)|\bsk-[\w-]{8,}")
+
+
+def describe(configuration: Configuration) -> str:
+    """Valid YAML with each value's source as a comment. It holds no credential, so it can go in a bug report."""
+    tree = msgspec.to_builtins(configuration.settings)
+    tree["headers"] = dict.fromkeys(tree["headers"], MASK)
+    lines = []
+    for key, value in tree.items():
+        if key in SECTIONS:
+            lines.append(f"{key}:")
+            lines += [_line(f"  {name}", item, configuration.sources[f"{key}.{name}"]) for name, item in value.items()]
+        else:
+            lines.append(_line(key, value, configuration.sources[key]))
+    return "\n".join(lines) + "\n"
+
+
+def _line(name: str, value: object, source: str) -> str:
+    setting = f"{name}: {CREDENTIAL.sub(MASK, as_yaml(value))}"
+    return _printable(f"{setting:<39} # {source}")
+
+
+def as_yaml(value: object) -> str:
+    """One line of YAML: a bare word where that reads back as the same text, else JSON."""
+    is_word = isinstance(value, str) and re.fullmatch(r"(?:[a-z]|\d+[hm])[\w./-]*", value, re.ASCII)
+    if is_word and str(value).lower() not in ("true", "false", "yes", "no", "on", "off", "null"):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _printable(line: str) -> str:
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in line)

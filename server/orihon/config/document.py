@@ -1,0 +1,70 @@
+"""A YAML file as plain data, with every scalar left as it was typed.
+
+Only a setting's type says what `off`, `4.10` or `007` means, so YAML's own guesses are not used.
+"""
+
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from orihon.config.text import read_text
+from orihon.errors import UserError
+
+MAX_BYTES = 128 * 1024
+# Counted with aliases expanded, since a few lines of them can stand for billions of values.
+MAX_VALUES = 5000
+STANDARD_TAG = "tag:yaml.org,2002:"
+
+
+class Pairs(NamedTuple):
+    """A mapping in which a key may come twice."""
+
+    items: list[tuple[str, object]]
+
+
+def pairs_of(value: object) -> list[tuple[str, object]] | None:
+    """The items of a file's mapping or a client's. None for anything else."""
+    if isinstance(value, Mapping):
+        return [(str(key), item) for key, item in value.items()]
+    return value.items if isinstance(value, Pairs) else None
+
+
+def load_document(path: Path) -> object:
+    import yaml
+
+    seen = count(1)
+
+    def plain(node: yaml.Node) -> object:
+        if next(seen) > MAX_VALUES:
+            raise UserError(f"{path} holds over {MAX_VALUES:,} values, counting those behind aliases. Shorten it.")
+        if not node.tag.startswith(STANDARD_TAG):
+            raise UserError(f"{path}, line {node.start_mark.line + 1}: put a value that starts with `!` in quotes.")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag == f"{STANDARD_TAG}null" else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item) for item in node.value]
+        return _with_merges([(str(plain(key)), plain(value)) for key, value in node.value])
+
+    try:
+        root = yaml.compose(read_text(path, MAX_BYTES), yaml.SafeLoader)
+        return plain(root) if root else None
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a secret.
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        advice = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Check its indentation and quotes"
+        raise UserError(f"{path}{line}: this is not valid YAML ({error.problem}). {advice}.") from error
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} holds control characters. Remove them, and save it as UTF-8.") from error
+    except RecursionError as error:
+        raise UserError(f"{path} is nested too deeply, or an alias refers to itself. Flatten it.") from error
+
+
+def _with_merges(items: list[tuple[str, object]]) -> Pairs:
+    """Applies `<<: *anchor`. A mapping's own keys win, then those merged first."""
+    own = [(key, value) for key, value in items if key != "<<"]
+    for merged in (value for key, value in items if key == "<<"):
+        for source in merged if isinstance(merged, list) else [merged]:
+            taken = {key for key, _ in own}
+            own += [item for item in pairs_of(source) or [("<<", source)] if item[0] not in taken]
+    return Pairs(own)

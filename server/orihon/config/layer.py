@@ -1,0 +1,128 @@
+"""One source of settings, read key by key so that a mistake costs only its own key."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from msgspec import inspect
+
+from orihon.config.document import load_document, pairs_of
+from orihon.config.keys import SECTIONS, SETTINGS, WORKSPACE_KEYS, match, nearest, workspace_may_set
+from orihon.config.other_agents import RENAMED, RESPELT_VALUES, TRANSLATED, WITHOUT_COUNTERPART
+from orihon.config.values import WrongValue, did_you_mean, read_value
+from orihon.errors import UserError
+
+# Going on without one of these would loosen safety, or send the key or the transcript somewhere else.
+VITAL = {
+    "baseUrl",
+    "proxy",
+    "headers",
+    "apiKeyCommand",
+    "archive",
+    "permissions",
+    "permissions.mode",
+    "permissions.deny",
+}
+KNOWN = [*SETTINGS, *SECTIONS, *RENAMED, *TRANSLATED]
+# Several times as many as there are settings. A longer file is some other file.
+MAX_KEYS = 200
+
+
+@dataclass
+class Layer:
+    source: str
+    from_workspace: bool
+    values: dict[str, object] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    # The first problem that may hide a vital setting.
+    unusable: str | None = None
+
+    def read_file(self, path: Path) -> None:
+        try:
+            path.lstat()  # A broken link is a file that cannot be read, not one that is absent.
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError:
+            pass  # Reading it says why.
+        try:
+            self.read(load_document(path))
+        except UserError as error:
+            self._report(str(error), vital=True)
+
+    def read(self, tree: object) -> None:
+        if tree is not None and pairs_of(tree) is None:
+            self._report(f"{self.source} must hold lines of `key: value`, with a space after the colon.", vital=True)
+            return
+        entries = list(islice(_flatten(tree), MAX_KEYS + 1))
+        if len(entries) > MAX_KEYS:
+            self._report(f"{self.source} has over {MAX_KEYS} keys. Remove those that are not settings.", vital=True)
+            return
+        for typed, value in sorted(entries, key=lambda entry: match(entry[0], TRANSLATED) is not None):
+            self._read_entry(typed, value)
+
+    def _read_entry(self, typed: str, value: object) -> None:
+        if match(typed, WITHOUT_COUNTERPART) or match(typed.partition(".")[0], WITHOUT_COUNTERPART):
+            self.notices.append(f"{self.source}: `{typed}` is an omp setting with no counterpart, so it is ignored.")
+            return
+        name = match(typed, KNOWN)
+        if name is None:
+            self._report_unknown(typed, value)
+            return
+        key = TRANSLATED[name][0] if name in TRANSLATED else RENAMED.get(name, name)
+        if self._forbidden(key):
+            allowed = ", ".join(f"`{key}`" for key in WORKSPACE_KEYS)
+            self.notices.append(f"{self.source}: `{typed}` is ignored. A workspace may set only {allowed}.")
+        elif not _is_unset(key, value):
+            try:
+                self._set(name, key, value)
+            except WrongValue as error:
+                self._report(f"{self.source}: `{typed}` {error}", vital=key in VITAL)
+
+    def _set(self, name: str, key: str, value: object) -> None:
+        if name in TRANSLATED:
+            self.values |= TRANSLATED[name][1](value)
+            return
+        if key in SECTIONS:
+            if f"{key}.enabled" not in SETTINGS:
+                raise WrongValue("must hold indented lines of `key: value`, with a space after the colon.")
+            key += ".enabled"
+        value = RESPELT_VALUES.get((key, str(value)), value)
+        result = read_value(value, SETTINGS[key].type, key.rpartition(".")[2])
+        if self.values.setdefault(key, result) != result:
+            raise WrongValue("is set twice, to different values. Keep one.")
+
+    def _report_unknown(self, typed: str, value: object) -> None:
+        meant = nearest(typed, [*SETTINGS, *SECTIONS])
+        # Under any name, an address may be the endpoint, and a list called `deny` the denials.
+        suspects = {meant, "://" in repr(value) and "baseUrl", "'deny'" in repr(value) and "permissions.deny"}
+        advice = did_you_mean(meant) or "Remove it; `orihon config` lists the settings."
+        self._report(
+            f"{self.source}: `{typed[:80]}` is not a setting. {advice}",
+            vital=any(key in suspects and not self._forbidden(key) for key in VITAL),
+        )
+
+    def _forbidden(self, key: str) -> bool:
+        return self.from_workspace and not workspace_may_set(key)
+
+    def _report(self, problem: str, *, vital: bool) -> None:
+        self.problems.append(problem)
+        if vital and not self.unusable:
+            self.unusable = problem
+
+
+def _flatten(tree: object, prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in pairs_of(tree) or []:
+        if match(prefix + key, SECTIONS) and pairs_of(value) is not None:
+            yield from _flatten(value, f"{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _is_unset(key: str, value: object) -> bool:
+    """A blank value leaves the earlier layer's in force, except where blank is itself a value."""
+    if value is None:
+        kind = SETTINGS[key].type if key in SETTINGS else None
+        return not (isinstance(kind, inspect.UnionType) and kind.includes_none)
+    return value == "" and key != "compaction.instructions"

@@ -1,0 +1,116 @@
+"""The settings in force: defaults, the user's file, the workspace's file, then the client's two layers."""
+
+import os.path
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from types import EllipsisType
+from typing import Any, cast
+
+import msgspec
+
+from orihon.config.folders import config_folder
+from orihon.config.keys import SETTINGS
+from orihon.config.layer import Layer
+from orihon.config.settings import Settings
+
+DENY = "permissions.deny"
+
+
+class Configuration:
+    settings: Settings
+    # Wrong keys and values. A source that has any keeps its last good settings.
+    problems: list[str]
+    # Keys that were ignored on purpose.
+    notices: list[str]
+    # Set while a source has no last good settings and its problem may hide an endpoint or a safety rule.
+    unusable: str | None
+    # The hook commands in force that came from the workspace, which need the user's approval.
+    workspace_hooks: frozenset[str]
+    # Where each dotted key's value came from.
+    sources: dict[str, str]
+
+    def __init__(
+        self,
+        workspace: Path | None,
+        *,
+        trusted: bool,
+        settings: Mapping[str, Any],
+        workspace_settings: Mapping[str, Any],
+        user_file: Path | EllipsisType | None = ...,
+    ) -> None:
+        """`user_file` is the user's config.yml unless given. None leaves it out."""
+        self.trusted = trusted
+        self._user_file = config_folder() / "config.yml" if user_file is ... else user_file
+        self._workspace_file = workspace / ".orihon" / "config.yml" if workspace else None
+        self._client_settings = settings
+        self._client_workspace_settings = workspace_settings
+        self._last_good: dict[str, Layer] = {}
+        self._last_usable: dict[str, Layer] = {}
+        self.files = [path for path in (self._user_file, self._workspace_file) if path]
+        self.reload()
+
+    def reload(
+        self, settings: Mapping[str, Any] | None = None, workspace_settings: Mapping[str, Any] | None = None
+    ) -> None:
+        """Reads the files again. A client's layer that is not given stays as it was."""
+        if settings is not None:
+            self._client_settings = settings
+        if workspace_settings is not None:
+            self._client_workspace_settings = workspace_settings
+        read = [
+            self._read(str(self._user_file), self._user_file, from_workspace=False),
+            self._read(str(self._workspace_file), self._workspace_file, from_workspace=True),
+            self._read("editor settings or flags", self._client_settings, from_workspace=False),
+            self._read("the workspace's editor settings", self._client_workspace_settings, from_workspace=True),
+        ]
+        self.problems = [problem for layer in read for problem in layer.problems]
+        self.notices = [notice for layer in read for notice in layer.notices]
+        in_force = [self._in_force(layer) for layer in read]
+        self.unusable = next((layer.unusable for layer in in_force if layer.unusable), None)
+        if not self.trusted:
+            in_force.append(Layer("the workspace is not trusted", False, {"permissions.mode": "plan"}))
+        self._merge(in_force)
+
+    def _read(self, source: str, content: Path | Mapping[str, Any] | None, *, from_workspace: bool) -> Layer:
+        layer = Layer(source, from_workspace)
+        if from_workspace and not self.trusted:
+            if os.path.lexists(content) if isinstance(content, Path) else content:
+                layer.notices.append(f"{source}: ignored, because the workspace is not trusted.")
+        elif isinstance(content, Path):
+            layer.read_file(content)
+        else:
+            layer.read(content)
+        return layer
+
+    def _in_force(self, layer: Layer) -> Layer:
+        """A layer with problems gives way to its last good form. With none, its sound keys are used."""
+        if not layer.problems:
+            self._last_good[layer.source] = layer
+        if not layer.unusable:
+            self._last_usable[layer.source] = layer
+        kept = self._last_good.get(layer.source) or self._last_usable.get(layer.source, layer)
+        # A new denial only tightens, so it need not wait for a typo elsewhere to be mended.
+        denied = _denials([kept, layer])
+        return replace(kept, values=kept.values | {DENY: denied}) if denied else kept
+
+    def _merge(self, layers: list[Layer]) -> None:
+        winners = {key: layer for layer in layers for key in layer.values}
+        values = {key: layer.values[key] for key, layer in winners.items()} | {DENY: _denials(layers)}
+        tree: dict[str, Any] = {}
+        for key, value in values.items():
+            section, _, name = key.rpartition(".")
+            (tree.setdefault(section, {}) if section else tree)[name] = value
+        self.settings = msgspec.convert(tree, Settings)
+        self.sources = {key: winners[key].source if key in winners else "default" for key in SETTINGS}
+        self.sources[DENY] = " + ".join(layer.source for layer in layers if layer.values.get(DENY)) or "default"
+        self.workspace_hooks = frozenset(
+            command
+            for key, layer in winners.items()
+            if layer.from_workspace and key.startswith("hooks.") and isinstance(command := values[key], str)
+        )
+
+
+def _denials(layers: list[Layer]) -> list[str]:
+    """Denials add up: no layer can lift another's."""
+    return list(dict.fromkeys(rule for layer in layers for rule in cast("list[str]", layer.values.get(DENY, []))))

@@ -1,0 +1,65 @@
+"""Settings written for omp or octo, in Orihon's terms."""
+
+from collections.abc import Callable
+
+from msgspec import inspect
+
+from orihon.config.settings import DAY_MS
+from orihon.config.values import read_switch, read_value
+
+RENAMED = {
+    "compaction.idleTimeoutSeconds": "compaction.idleSeconds",
+    "compaction.asyncEnabled": "compaction.background",
+    "compact_auto_pct": "compaction.thresholdPercent",
+    "permission_mode": "permissions.mode",
+    "reasoning_effort": "thinking",
+}
+
+RESPELT_VALUES: dict[tuple[str, str], object] = {
+    ("permissions.mode", "interactive"): "ask",
+    ("permissions.mode", "strict"): "ask",
+    ("retry.maxDelayMs", "0"): DAY_MS,  # In omp, 0 lifts the limit.
+}
+
+WITHOUT_COUNTERPART = (
+    "compaction.dropUseless",
+    "compaction.handoffSaveToDisk",
+    "compaction.idleThresholdTokens",
+    "compaction.modelThresholds",
+    "compaction.remoteEnabled",
+    "compaction.remoteEndpoint",
+    "compaction.remoteStreamingV2Enabled",
+    "compaction.supersedeReads",
+    "compaction.v2RetainedMessageBudget",
+    "retry.usageAwareFallback",
+    "retry.usageReservePct",
+    "retry.usageReservePolicy",
+    "branchSummary",
+    "contextPromotion",
+    "modelRoles",
+    "statusLine",
+    "theme",
+)
+
+
+def _method_order(value: object) -> dict[str, object]:
+    """omp uses the first method that is available. Its `remote` never is here, and its `soft` is a summary."""
+    known = inspect.LiteralType(("remote", "soft", "handoff", "shake", "snapcompact"))
+    methods = read_value(value, inspect.ListType(known), "methodOrder")
+    assert isinstance(methods, list)
+    first = next((method for method in methods if method != "remote"), "soft" if methods else "off")
+    return {"compaction.strategy": "context-full" if first == "soft" else first}
+
+
+# For each key: the setting that it bears on, and what it makes of it. These win over that setting in the same file.
+TRANSLATED: dict[str, tuple[str, Callable[[object], dict[str, object]]]] = {
+    "compaction.methodOrder": ("compaction.strategy", _method_order),
+    "compaction.midTurnEnabled": (
+        "compaction.batchThresholdTokens",
+        lambda value: {} if read_switch(value) else {"compaction.batchThresholdTokens": "off"},
+    ),
+    "retry.modelFallback": (
+        "retry.fallbackChains",
+        lambda value: {} if read_switch(value) else {"retry.fallbackChains": {}},
+    ),
+}

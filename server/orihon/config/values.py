@@ -1,0 +1,198 @@
+"""Turns what someone typed into a value of a setting's type, or says what the setting takes."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from msgspec import inspect
+
+from orihon.config.document import pairs_of
+from orihon.config.keys import match, nearest
+from orihon.config.numbers import read_number
+
+YES = ("true", "yes", "on", "1")
+NO = ("false", "no", "off", "0")
+# Where `auto` stands for a number, -1 and 0 mean it too. These two settings differ.
+MEANS_AUTO: dict[str, tuple[str, ...]] = {"thinking": ("true", "on"), "mode": ()}
+
+
+class WrongValue(Exception):
+    """Its message completes a sentence that starts with the setting's name."""
+
+
+def read_value(value: object, kind: inspect.Type, name: str) -> object:
+    """`value` as plain data of that type. `name` is the last part of the setting's key."""
+    options = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    pairs = pairs_of(value)
+    for option in options:
+        match option:
+            case inspect.NoneType() if value is None or _spelling(value).lower() in ("none", "null", "false", "off"):
+                return None
+            case inspect.ListType() if pairs is None:
+                return [read_value(item, option.item_type, name) for item in _items(value)]
+            case inspect.DictType() if pairs is not None:
+                return _read_map(pairs, option, name)
+            case inspect.StructType() if pairs is not None:
+                return _read_record(pairs, option)
+    typed = _spelling(value)
+    for option in options:
+        if isinstance(value, str | int | float) and (result := _read_scalar(typed, option, name)) is not None:
+            return result
+    raise WrongValue(_complaint(typed, options))
+
+
+def read_switch(value: object) -> bool:
+    return bool(read_value(value, inspect.BoolType(), ""))
+
+
+def _spelling(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value).strip() if isinstance(value, str | int | float) else ""
+
+
+def _read_scalar(typed: str, kind: inspect.Type, name: str) -> object | None:
+    match kind:
+        case inspect.BoolType() if typed.lower() in YES + NO:
+            return typed.lower() in YES
+        case inspect.LiteralType():
+            words = [str(word) for word in kind.values]
+            if "auto" in words and typed.lower() in MEANS_AUTO.get(name, ("-1", "0")):
+                return "auto"
+            return match("off" if typed.lower() in ("false", "no") else typed, words)
+        case inspect.IntType() | inspect.FloatType():
+            number = read_number(typed, name, whole=isinstance(kind, inspect.IntType))
+            return number if number is not None and _in_range(number, kind) else None
+        case inspect.StrType() if typed or name in ("instructions", "headers"):
+            if "\0" in typed:
+                raise WrongValue("holds a NUL character. Remove it.")
+            return CHECKS[name](typed) if name in CHECKS else typed
+    return None
+
+
+def _in_range(number: float, kind: inspect.IntType | inspect.FloatType) -> bool:
+    return (
+        (kind.gt is None or number > kind.gt)
+        and (kind.ge is None or number >= kind.ge)
+        and (kind.le is None or number <= kind.le)
+    )
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, list | tuple):
+        return [item for item in value if item is not None]
+    # Read as one item, `deny: rm, sudo` would deny nothing.
+    if re.search(r"[,\n]|^-| - ", _spelling(value)):
+        raise WrongValue("must be a list. Write it as `[first, second]`.")
+    return [] if value is None else [value]
+
+
+def _read_map(pairs: list[tuple[str, object]], kind: inspect.DictType, name: str) -> dict[str, object]:
+    entries: dict[str, object] = {}
+    for key, value in pairs:
+        if name == "headers" and not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", key, re.ASCII):
+            raise WrongValue("has a name that HTTP does not allow. Use letters, digits and hyphens.")
+        _put(entries, key, value, kind.value_type, name)
+    return entries
+
+
+def _read_record(pairs: list[tuple[str, object]], kind: inspect.StructType) -> dict[str, object]:
+    fields = {field.encode_name: field for field in kind.fields}
+    record: dict[str, object] = {}
+    for typed, value in pairs:
+        key = match(typed, fields)
+        if key is None:
+            raise WrongValue(
+                f"has no `{typed}`. {did_you_mean(nearest(typed, fields)) or f'It takes {accepted(kind)}.'}"
+            )
+        _put(record, key, value, fields[key].type, key)
+    for key, field in fields.items():
+        if field.required and key not in record:
+            raise WrongValue(f"needs `{key}`.")
+    return record
+
+
+def _put(entries: dict[str, object], key: str, value: object, kind: inspect.Type, name: str) -> None:
+    try:
+        result = read_value(value, kind, name)
+    except WrongValue as error:
+        raise WrongValue(f"→ `{key}` {error}") from None
+    if entries.setdefault(key, result) != result:
+        raise WrongValue(f"sets `{key}` twice. Keep one.")
+
+
+def _complaint(typed: str, options: tuple[inspect.Type, ...]) -> str:
+    complaint = f"must be {' or '.join(map(accepted, options))}"
+    # Text that belongs in a map may be a credential, so it is not repeated.
+    if not typed or isinstance(options[0], inspect.DictType):
+        return f"{complaint}."
+    words = [str(word) for option in options if isinstance(option, inspect.LiteralType) for word in option.values]
+    return f"{complaint}, not `{typed[:40]}`. {did_you_mean(nearest(typed, words))}".strip()
+
+
+def did_you_mean(name: str | None) -> str:
+    return f"Did you mean `{name}`?" if name else ""
+
+
+def accepted(kind: inspect.Type) -> str:
+    """What a type takes, in words."""
+    match kind:
+        case inspect.UnionType():
+            return " or ".join(map(accepted, kind.types))
+        case inspect.LiteralType():
+            words = [f"`{word}`" for word in kind.values]
+            return f"one of {', '.join(words)}" if len(words) > 2 else " or ".join(words)
+        case inspect.IntType():
+            return f"a whole number from {kind.ge if kind.gt is None else kind.gt + 1:,} to {kind.le:,}"
+        case inspect.FloatType():
+            start = f"from {kind.ge:,.0f}" if kind.gt is None else f"above {kind.gt:,.0f}, up"
+            return f"a number {start} to {kind.le:,.0f}"
+        case inspect.StructType():
+            return f"`{{{', '.join(field.encode_name for field in kind.fields)}}}`"
+    return {
+        inspect.BoolType: "`true` or `false`",
+        inspect.StrType: "text",
+        inspect.NoneType: "`null`",
+        inspect.ListType: "a list",
+        inspect.DictType: "a map of `name: value`",
+    }[type(kind)]
+
+
+def _url(typed: str, example: str) -> str:
+    try:
+        url = urlsplit(typed)
+        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        sound = False
+    if not sound or not typed.isprintable() or re.search(r'[\s?#<>"{}\\]', typed):
+        raise WrongValue(f"must be an http or https address with no query, such as `{example}`.")
+    return typed
+
+
+def _base_url(typed: str) -> str:
+    # The SDK adds `/v1/messages` itself.
+    return re.sub(r"(?<!/)(/v1(/messages)?)?/*$", "", _url(typed, "https://gateway.example.com"))
+
+
+def _proxy(typed: str) -> str:
+    return _url(typed if ":/" in typed else f"http://{typed}", "http://proxy.example.com:3128")
+
+
+def _header_value(typed: str) -> str:
+    if not (typed.isascii() and typed.isprintable()):
+        raise WrongValue("must be one line of plain ASCII text.")
+    return typed
+
+
+def _variable_name(typed: str) -> str:
+    if not typed.removeprefix("$").isidentifier():
+        raise WrongValue("must be the name of an environment variable, not the key itself.")
+    return typed.removeprefix("$")
+
+
+CHECKS: dict[str, Callable[[str], str]] = {
+    "baseUrl": _base_url,
+    "proxy": _proxy,
+    "headers": _header_value,
+    "apiKeyEnv": _variable_name,
+}

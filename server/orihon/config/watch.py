@@ -1,0 +1,104 @@
+"""Notices changes to files and folders that may not exist yet.
+
+A file-system event is only a reason to look. Whether anything changed is decided by comparing two scans, so atomic
+saves, links and missing parents need no cases of their own, and neither does a system that has run out of watches.
+"""
+
+import asyncio
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from stat import S_ISDIR
+
+# Events are gathered until none has come for one step. The watcher's thread wakes once a step.
+STEP_MS = 150
+DEBOUNCE_MS = 300
+# Network drives send no events, and the list of paths can change without one.
+RESCAN_MS = 10_000
+POLL_SECONDS = 1
+# Bounds the work when a watched folder holds, or links to, a huge tree. The nearest entries come first.
+MAX_ENTRIES = 2000
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Scan:
+    versions: dict[Path, tuple[int, ...]] = field(default_factory=dict)
+    # Each is watched by itself, never with what is below it.
+    folders: set[Path] = field(default_factory=set)
+
+
+async def watch(paths: Callable[[], Iterable[Path]], on_change: Callable[[], None]) -> None:
+    """Calls `on_change` after a file in `paths()`, or under a folder in it, changes. Runs until cancelled."""
+    last = _scan(list(paths()))
+    while True:
+        event = asyncio.create_task(_next_event(last.folders))
+        try:
+            await asyncio.sleep(0)  # The watcher starts before the scan, so that no change falls between them.
+            before, last = last, await asyncio.to_thread(_scan, list(paths()))
+            if last.versions != before.versions:
+                try:
+                    on_change()
+                except Exception:
+                    log.exception("A change to the watched files could not be applied")
+            if last.folders == before.folders:
+                await event
+        finally:
+            event.cancel()
+
+
+async def _next_event(folders: set[Path]) -> None:
+    from watchfiles import awatch
+
+    events = awatch(
+        *folders,
+        watch_filter=None,
+        recursive=False,
+        step=STEP_MS,
+        debounce=DEBOUNCE_MS,
+        rust_timeout=RESCAN_MS,
+        yield_on_timeout=True,
+    )
+    try:
+        async with aclosing(events):
+            await anext(events)
+    except Exception as error:  # watchfiles raises OSError, RuntimeError or a group of them.
+        log.debug("Polling, since the system gives no file events: %s", error)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _scan(paths: list[Path]) -> Scan:
+    scan = Scan()
+    for root in paths:
+        queue = deque([root.absolute()])
+        scan.folders.add(_nearest_folder(queue[0]))
+        for _ in range(MAX_ENTRIES):
+            if not queue:
+                break
+            with suppress(OSError):
+                queue += _visit(queue.popleft(), scan)
+    return scan
+
+
+def _visit(path: Path, scan: Scan) -> list[Path]:
+    """Records one path, and returns what is in it."""
+    if path.is_symlink():
+        scan.folders.add(_nearest_folder(Path(os.path.realpath(path))))
+    status = path.stat()
+    if not S_ISDIR(status.st_mode):
+        scan.versions[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return []
+    scan.versions[path] = ()
+    children = [child for child in path.iterdir() if not child.name.startswith(".") and child.name != "node_modules"]
+    scan.folders.add(path.resolve())
+    return sorted(children)
+
+
+def _nearest_folder(path: Path) -> Path:
+    """Where the next step towards `path` would appear."""
+    return Path(os.path.realpath(next(filter(os.path.isdir, path.parents), path.anchor)))
