@@ -1,0 +1,3 @@
+from orihon.cli.main import main
+
+raise SystemExit(main())

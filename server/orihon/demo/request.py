@@ -1,0 +1,60 @@
+"""One request to the stand-in, as scripts and tests see it."""
+
+from dataclasses import dataclass, field
+from itertools import takewhile
+from threading import Event
+
+from orihon.demo.prompt import Piece, text_of
+from orihon.demo.replies import Json, Refusal
+
+
+@dataclass(eq=False)
+class Request:
+    headers: dict[str, str] = field(repr=False)  # With names in lower case.
+    body: Json = field(default_factory=dict, repr=False)
+    pieces: list[Piece] = field(default_factory=list, repr=False)
+    tokens: int = 0
+    refusal: Refusal | None = None
+    usage: Json | None = None  # What was billed, whatever the reply reported.
+    abandoned: Event = field(default_factory=Event, repr=False)  # The client hung up before the reply's end.
+
+    @property
+    def purpose(self) -> str:
+        return self.headers.get("x-orihon-purpose", "turn")
+
+    @property
+    def model(self) -> str:
+        return str(self.body["model"])
+
+    @property
+    def system(self) -> str:
+        return "\n".join(text_of(piece.block) for piece in self.pieces if piece.role == "system")
+
+    @property
+    def blocks(self) -> list[Json]:
+        """Of all the messages, in order."""
+        return [piece.block for piece in self.pieces if piece.role in ("user", "assistant")]
+
+    @property
+    def text(self) -> str:
+        """All that the messages say, calls and results included."""
+        return "\n".join(map(text_of, self.blocks))
+
+    @property
+    def last_text(self) -> str:
+        """The text that came since the model last spoke, without tool results."""
+        return "\n".join(self._news("text"))
+
+    @property
+    def results(self) -> list[str]:
+        """The tool results that came since the model last spoke."""
+        return self._news("tool_result")
+
+    def extends(self, earlier: "Request") -> bool:
+        """Whether this repeats all of an earlier request, breakpoints aside."""
+        start = self.pieces[: len(earlier.pieces)]
+        return [piece.digest for piece in start] == [piece.digest for piece in earlier.pieces]
+
+    def _news(self, kind: str) -> list[str]:
+        news = [*takewhile(lambda piece: piece.role == "user", reversed(self.pieces))]
+        return [text_of(piece.block) for piece in reversed(news) if piece.block["type"] == kind]

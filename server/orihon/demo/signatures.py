@@ -1,0 +1,30 @@
+"""Thinking signatures, which bind a block to all that came before it.
+
+A signature has two halves: one for the block and the content before it, one for the thinking block before it. The
+first thinking block of a request is excused the second half, so the oldest may be left out, but none in the middle.
+"""
+
+import hashlib
+
+from orihon.demo.prompt import THINKING, Piece
+
+
+class Signer:
+    def __init__(self) -> None:
+        self._content = hashlib.sha256()
+        self._previous: str | None = None
+
+    def sign(self, thinking: str) -> str:
+        own = hashlib.sha256(self._content.digest() + thinking.encode()).hexdigest()[:32]
+        return f"{own}.{self._previous or ''}"
+
+    def accept(self, piece: Piece) -> bool:
+        """Take in the next piece. False if it is thinking that was signed after something else."""
+        if piece.block.get("type") not in THINKING:
+            self._content.update(piece.digest)
+            return True
+        given = str(piece.block.get("signature", piece.block.get("data")))
+        expected = self.sign(piece.block.get("thinking", ""))
+        is_sound = given == expected if self._previous else given.startswith(expected)
+        self._previous = given.partition(".")[0]
+        return is_sound

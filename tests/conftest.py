@@ -1,0 +1,60 @@
+"""The fixtures. The docstring of `harness` describes them."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from harness import Orihon, ScriptedModel, private_environment
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "workspace").mkdir()
+    return tmp_path / "workspace"
+
+
+@pytest.fixture
+def home(tmp_path):
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def new_model():
+    models = []
+    with ExitStack() as stack:
+
+        def make(**options):
+            models.append(stack.enter_context(ScriptedModel(**options)))
+            return models[-1]
+
+        yield make
+    faults = [fault for model in models for fault in model.faults]
+    assert not faults, "\n".join(faults)
+
+
+@pytest.fixture
+def model(new_model):
+    return new_model()
+
+
+@pytest.fixture
+def environment(home, model):
+    return private_environment(home, model.url)
+
+
+@pytest.fixture
+def new_orihon(workspace, environment):
+    with ExitStack() as stack:
+
+        def make(workspace=workspace, arguments=()):
+            client = Orihon(workspace, environment, arguments)
+            stack.callback(client.close)
+            return client
+
+        yield make
+
+
+@pytest.fixture
+def orihon(new_orihon):
+    return new_orihon()
