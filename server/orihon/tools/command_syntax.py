@@ -1,0 +1,106 @@
+"""Reads a command line with Bash's grammar."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+# The grammar's nodes that chain commands or spell a word, and hide nothing. Whatever is not listed is not plain.
+_PLAIN_NODES = {
+    "program", "list", "pipeline", "redirected_statement", "file_redirect", "file_descriptor", "command",
+    "command_name", "variable_assignment", "variable_name", "word", "number", "string", "string_content",
+    "raw_string", "concatenation",
+}  # fmt: skip
+_HARMLESS_REDIRECT = re.compile(r"[12]?>&[12]|(?:[12&]?>>?|<) ?/dev/null")
+# The grammar and real shells disagree on where a word ends around control characters, odd spaces and joined lines.
+_DISPUTED = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|[^\S \t\n]|\\\n|(?:^|\s)\\\s")
+_EXPANDING = re.compile(r"`|\$(?![\"|]|\Z)")
+
+
+class SimpleCommand(NamedTuple):
+    words: list[str]  # Without their quotes. Leading assignments count as words.
+    source: str  # As written, since `rm '*'` is not `rm *`.
+
+
+def plain_commands(line: str) -> list[SimpleCommand] | None:
+    """The commands of a chain or pipe, if they are all that it does. None for a substitution, a loop and the like."""
+    root = _parser().parse(line.encode()).root_node
+    if root.has_error or _DISPUTED.search(line) or not all(map(_is_plain, _walk(root))):
+        return None
+    return [_simple(node) for node in _walk(root) if node.type == "command"] or None
+
+
+def all_commands(line: str) -> Iterator[list[str]]:
+    """The words of every command at any depth. Where the grammar is unsure, of all that might be a command."""
+    line = line.replace("\\\n", "")
+    root = _parser().parse(line.encode()).root_node
+    for node in _walk(root):
+        if node.type in ("command", "declaration_command", "unset_command"):
+            yield _simple(node).words
+        elif node.type == "redirected_statement":
+            yield from _with_trailing_arguments(node)
+    if root.has_error or "`" in line:  # The grammar misses backticks in a here-document.
+        for piece in re.split(r"[;&|\n(){}`]", line):
+            yield [word.strip("'\"") for word in piece.split()]
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _walk(root: "Node") -> Iterator["Node"]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(node.named_children)
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _is_plain(node: "Node") -> bool:
+    match node.type:
+        case "file_redirect":
+            return bool(_HARMLESS_REDIRECT.fullmatch(_text(node)))
+        case "variable_assignment":  # One that stands alone changes the commands after it.
+            return node.parent is not None and node.parent.type == "command"
+        case "word":
+            return not re.search(r"[`$\n]|(?<!\\)[ \t]", _text(node))
+        case "string":
+            return not _EXPANDING.search(_text(node))
+        case "command" | "concatenation":  # A bare `$` is a token without a node of its own.
+            return all(child.is_named for child in node.children)
+    return node.type in _PLAIN_NODES
+
+
+def _simple(command: "Node") -> SimpleCommand:
+    written = [_text(child) for child in command.children if not child.type.endswith("_redirect")]
+    return SimpleCommand([_unquote(word) for word in written], " ".join(written))
+
+
+def _with_trailing_arguments(statement: "Node") -> Iterator[list[str]]:
+    """In `git >log push`, the grammar takes `push` for a second destination."""
+    redirects = statement.children_by_field_name("redirect")
+    trailing = [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
+    if trailing and (body := statement.child_by_field_name("body")):
+        for command in [node for node in _walk(body) if node.type == "command"][-1:]:
+            yield [*_simple(command).words, *(_unquote(_text(word)) for word in trailing)]
+
+
+def _unquote(word: str) -> str:
+    if not re.search(r"['\"\\]", word):
+        return word
+    try:
+        return " ".join(shlex.split(word))
+    except ValueError:
+        return word

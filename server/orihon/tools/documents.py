@@ -1,0 +1,118 @@
+"""A file as the user sees it: the editor's unsaved text if there is any, else the bytes on disk."""
+
+import asyncio
+import codecs
+import os
+import secrets
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from orihon.errors import UserError
+from orihon.tools.host import Host
+from orihon.tools.places import Place
+
+DOCUMENT_LIMIT = 16 * 1024 * 1024  # A larger file can be read, a page at a time, and not changed.
+
+
+class Encoding(NamedTuple):
+    """Text is decoded so that encoding it again gives the same bytes, the invalid ones too."""
+
+    bom: bytes
+    codec: str
+    errors: str
+
+    def decode(self, data: bytes, errors: str | None = None) -> str:
+        return data.removeprefix(self.bom).decode(self.codec, errors or self.errors)
+
+    def encode(self, text: str) -> bytes:
+        return self.bom + text.encode(self.codec, self.errors)
+
+
+_ENCODINGS = (
+    Encoding(codecs.BOM_UTF8, "utf-8", "surrogateescape"),
+    Encoding(codecs.BOM_UTF16_LE, "utf-16-le", "surrogatepass"),
+    Encoding(codecs.BOM_UTF16_BE, "utf-16-be", "surrogatepass"),
+    Encoding(b"", "utf-8", "surrogateescape"),
+)
+
+
+class Document(NamedTuple):
+    data: bytes  # For unsaved text, what saving it would write.
+    unsaved: bool
+
+
+def encoding_of(data: bytes) -> Encoding:
+    return next(encoding for encoding in _ENCODINGS if data.startswith(encoding.bom))
+
+
+def legible(data: bytes) -> str:
+    return encoding_of(data).decode(data, "replace")
+
+
+def refuse_binary(place: Place, start: bytes) -> None:
+    """Git's test: a NUL near the start."""
+    if "\0" in legible(start[:8000]):
+        raise UserError(f"{place.label} is a binary file. Use a command that understands its format.")
+
+
+def size_on_disk(place: Place) -> int | None:
+    """None if there is no such file."""
+    try:
+        status = place.path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISDIR(status.st_mode):
+        raise UserError(f"{place.label} is a folder. Name a file in it.")
+    if not stat.S_ISREG(status.st_mode):
+        raise UserError(f"{place.label} is a device, pipe or socket. Only ordinary files can be used.")
+    return status.st_size
+
+
+def missing(place: Place) -> UserError:
+    return UserError(f"{place.label} does not exist. Check the path, or search for the name.")
+
+
+def load(host: Host, place: Place) -> Document | None:
+    size = size_on_disk(place)
+    if size is not None and size > DOCUMENT_LIMIT:
+        raise UserError(f"{place.label} is over {DOCUMENT_LIMIT >> 20} MB, too large to change. Use a command.")
+    data = None if size is None else place.path.read_bytes()
+    if (text := host.editor.unsaved_text(place.path)) is not None:
+        return Document(encoding_of(data or b"").encode(text), unsaved=True)
+    return None if data is None else Document(data, unsaved=False)
+
+
+async def store(host: Host, place: Place, document: Document) -> None:
+    """Once the change is under way this returns, so that the caller can record it. Stop takes effect after that."""
+    if not document.unsaved:
+        return _replace(place.path, document.data)
+    try:
+        if not await host.editor.replace_text(place.path, legible(document.data)):
+            raise UserError(f"The editor would not change {place.label}, which has unsaved changes. Read it again.")
+    except asyncio.CancelledError:
+        if task := asyncio.current_task():
+            task.uncancel()
+            task.cancel()
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """Atomically, and keeping the mode and the owner."""
+    status = path.stat() if path.exists() else None
+    if status and not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise UserError(f"{path} is read-only. Make it writable first, if it is meant to change.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".orihon-{secrets.token_hex(6)}")
+    try:
+        draft.touch(0o600 if status else 0o666, exist_ok=False)
+        draft.write_bytes(data)
+        if status:
+            if hasattr(os, "chown"):
+                with suppress(OSError):  # Only root may give a file away.
+                    os.chown(draft, status.st_uid, status.st_gid)
+            draft.chmod(stat.S_IMODE(status.st_mode))
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -1,0 +1,49 @@
+"""Images are brought within the API's limits once, before they are first sent."""
+
+import io
+from pathlib import Path
+
+from orihon.errors import UserError
+from orihon.session.blobs import Blobs
+from orihon.session.entries import Image
+
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".ico"}
+LONGEST_SIDE = 1568  # The API scales anything larger down to this.
+SENT_BYTES = 1_500_000  # Far below the API's limit for one image, since all of them share a 32 MB request.
+INPUT_BYTES = 32 * 1024 * 1024
+INPUT_PIXELS = 64_000_000
+_SENDABLE = ("PNG", "JPEG", "GIF", "WEBP")
+
+
+def prepare_image(blobs: Blobs, source: bytes | Path, name: str) -> Image:
+    from PIL import ExifTags, ImageOps
+    from PIL import Image as Pillow
+
+    too_large = UserError(
+        f"{name} is over {INPUT_BYTES >> 20} MB or {INPUT_PIXELS // 10**6} megapixels. Scale it down first."
+    )
+    if (source.stat().st_size if isinstance(source, Path) else len(source)) > INPUT_BYTES:
+        raise too_large
+    data = source.read_bytes() if isinstance(source, Path) else source
+    try:
+        picture: Pillow.Image = Pillow.open(io.BytesIO(data), formats=[*_SENDABLE, "BMP", "TIFF", "ICO"])
+        if picture.width * picture.height > INPUT_PIXELS:
+            raise too_large
+        kind, size = picture.format or "", picture.size
+        picture.draft(None, (LONGEST_SIDE, LONGEST_SIDE))  # A JPEG decodes faster at a fraction of its size.
+        picture.load()  # A damaged image would have every later request refused.
+        upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        if not (kind in _SENDABLE and upright and max(size) <= LONGEST_SIDE and len(data) <= SENT_BYTES):
+            picture = ImageOps.exif_transpose(picture).convert("RGBA" if picture.has_transparency_data else "RGB")
+            picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+            if picture.mode == "RGBA":
+                picture = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture).convert("RGB")
+            for kind, quality in [("PNG", 0), ("JPEG", 85), ("JPEG", 50)][kind in ("JPEG", "MPO") :]:  # noqa: B020
+                picture.save(encoded := io.BytesIO(), kind, quality=quality, compress_level=3)
+                if len(data := encoded.getvalue()) <= SENT_BYTES:
+                    break
+    except Pillow.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError):
+        raise UserError(f"{name} is damaged, or is not an image. Use PNG, JPEG, GIF or WebP.") from None
+    return Image(blob=blobs.put(data), media_type=f"image/{kind.lower()}", width=picture.width, height=picture.height)

@@ -1,0 +1,55 @@
+"""One page of a file of any size, with a last line that says how to get the next."""
+
+from typing import BinaryIO
+
+from orihon.errors import UserError
+from orihon.tools.line_ends import with_lf
+from orihon.tools.output import OUTPUT_LIMIT
+
+CHUNK_BYTES = 1024 * 1024
+
+
+def page(file: BinaryIO, offset: int, limit: int, column: int) -> str:
+    """`limit` lines, or all if 0, from byte `column` of line `offset`. Both count from 1."""
+    _seek_line(file, offset)
+    _seek_column(file, column)
+    data = file.read(OUTPUT_LIMIT + 1)
+    if not data and offset > 1:
+        raise UserError(f"The file ends at line {offset - 1}. Use a smaller offset.")
+    end = len(data) if len(data) <= OUTPUT_LIMIT else data.rfind(b"\n", 0, OUTPUT_LIMIT) + 1
+    if 0 < limit <= data.count(b"\n", 0, end):
+        end = len(data) - len(data.split(b"\n", limit)[-1])
+    if end == len(data):
+        return _text(data)
+    if end:
+        following = offset + data.count(b"\n", 0, end)
+        return f"{_text(data[:end])}[More: offset={following}]"
+    end = OUTPUT_LIMIT
+    while end > OUTPUT_LIMIT - 3 and data[end] & 0xC0 == 0x80:  # Not inside a character.
+        end -= 1
+    return f"{_text(data[:end])}\n[The line goes on: offset={offset}, column={column + end}]"
+
+
+def _text(data: bytes) -> str:
+    text = data.decode(errors="replace")
+    return with_lf(text) if "\r" in text else text
+
+
+def _seek_line(file: BinaryIO, offset: int) -> None:
+    to_pass, unended = offset - 1, False
+    while to_pass:
+        if not (chunk := file.read(CHUNK_BYTES)):
+            raise UserError(f"The file ends at line {offset - 1 - to_pass + unended}. Use a smaller offset.")
+        if (count := chunk.count(b"\n")) >= to_pass:
+            file.seek(-len(chunk.split(b"\n", to_pass)[-1]), 1)
+            return
+        to_pass, unended = to_pass - count, not chunk.endswith(b"\n")
+
+
+def _seek_column(file: BinaryIO, column: int) -> None:
+    to_pass = column - 1
+    while to_pass:
+        chunk = file.readline(min(to_pass, CHUNK_BYTES))
+        if not chunk or chunk.endswith(b"\n"):
+            raise UserError(f"The line ends before column {column}. Use a smaller one.")
+        to_pass -= len(chunk)

@@ -1,0 +1,109 @@
+"""What may happen without asking. Each check returns if the action may go ahead, and raises `UserError` if not."""
+
+import asyncio
+import difflib
+from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
+
+from orihon.errors import UserError
+from orihon.session.events import Question
+from orihon.session.views import Diff
+from orihon.tools.command_rules import Grant, denying_rule, grants_needed
+from orihon.tools.grants import Grants
+from orihon.tools.host import Host, Skill
+from orihon.tools.masking import mask
+from orihon.tools.places import Place, protected_folder, within
+from orihon.tools.shells import shell_program, speaks_posix
+
+SECRET = "It may hold secrets."
+OUTSIDE = "It is outside the workspace."
+DIFF_LINES = 300
+DIFF_WIDTH = 500
+
+
+def refuse_in_plan_mode(host: Host) -> None:
+    if host.mode == "plan":
+        raise UserError(
+            "Plan mode is on: no file can be changed and no command run. "
+            "Use read, grep and glob, then give the user your plan."
+        )
+
+
+def skill_holding(host: Host, path: Path) -> Skill | None:
+    return next((skill for skill in host.skills if within(path, skill.path.parent)), None)
+
+
+async def check_read(host: Host, place: Place, verb: str = "Read") -> None:
+    if host.mode == "auto" or (not place.secret and _free_to_read(host, place)):
+        return
+    question = Question(title=f"{verb} {place.label}", reason=SECRET if place.secret else OUTSIDE, path=str(place.path))
+    folder = place.path if place.path.is_dir() else place.path.parent
+    grants = []
+    if not (place.secret or within(Path.home(), folder)):  # The whole home folder is too much for one click.
+        question.always, grants = f"reading {folder}", [Grant("read", str(folder))]
+    await _ask(host, question, grants)
+
+
+async def check_change(host: Host, place: Place, verb: str, make_diff: Callable[[], Diff]) -> bool:
+    """Returns whether the user was asked, in which case time has passed."""
+    if host.mode == "auto":
+        return False
+    if folder := protected_folder(host.roots, place.path):
+        reason = f"Files in {folder} can run code or change settings."
+    else:
+        reason = SECRET if place.secret else "" if place.inside else OUTSIDE
+    if not reason and (host.mode == "edits" or Grants(host.state_folder).has("change", place.label)):
+        return False
+    diff = make_diff()
+    unified = await asyncio.to_thread(_unified, diff)
+    question = Question(title=f"{verb} {place.label}", reason=reason, path=str(place.path), diff=unified)
+    if not reason:
+        question.always = f"changing {place.label}"
+    await _ask(host, question, [] if reason else [Grant("change", place.label)], diff)
+    refuse_in_plan_mode(host)
+    return True
+
+
+async def check_command(host: Host, command: str, names_secret: bool) -> None:
+    refuse_in_plan_mode(host)
+    rules = host.settings.permissions
+    if rules.deny and (rule := denying_rule(command, rules.deny)):
+        raise UserError(f"The user's settings deny `{rule}`. Do not look for another way to run it.")
+    if host.mode == "auto":
+        return
+    posix = speaks_posix(shell_program(host.settings))
+    needed = grants_needed(command, rules.allow, Grants(host.state_folder), posix)
+    question = Question(title="Run a command", command=mask(command, host.secrets))
+    if names_secret or question.command != command:
+        question.reason, needed = "It names a file that may hold secrets, or a key.", None
+    elif needed is None:
+        question.reason = "It has a substitution, a redirection or other syntax that no rule can allow."
+    elif needed:
+        question.always = ", ".join(grant.value for grant in needed)
+    else:
+        return
+    await _ask(host, question, needed or [])
+    refuse_in_plan_mode(host)
+
+
+def _free_to_read(host: Host, place: Place) -> bool:
+    if place.inside or place.kept or skill_holding(host, place.path):
+        return True
+    return any(within(place.path, Path(folder)) for folder in Grants(host.state_folder).values("read"))
+
+
+async def _ask(host: Host, question: Question, grants: Sequence[Grant] = (), diff: Diff | None = None) -> None:
+    answer = await host.ask(question, diff)
+    if answer.choice == "deny":
+        raise UserError(f"Denied: {question.title}. {answer.reason}".rstrip())
+    if answer.choice == "always":
+        for grant in grants:
+            Grants(host.state_folder).add(*grant)
+
+
+def _unified(diff: Diff) -> str:
+    before, after = (text.replace("\r\n", "\n").splitlines() for text in (diff.before, diff.after))
+    lines = list(islice(difflib.unified_diff(before, after, lineterm=""), 2, 3 + DIFF_LINES))
+    shown = [line if len(line) <= DIFF_WIDTH else f"{line[:DIFF_WIDTH]}…" for line in lines[:DIFF_LINES]]
+    return "\n".join([*shown, "… (the diff goes on)"] if len(lines) > DIFF_LINES else shown)

@@ -1,0 +1,76 @@
+"""Where a path really leads, and what kind of place that is."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from orihon.errors import UserError
+from orihon.tools.host import Host
+
+PROTECTED_FOLDERS = (".git", ".vscode", ".orihon")  # What is written there can run code or change permissions.
+LONGEST_PATH = 4096
+
+_SECRET_NAME = re.compile(
+    r"""(?! .*\.(example|sample|template|dist|pub)$ )
+    ( .*\.env | \.env[._-].* | \.envrc
+    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore) | id_(rsa|dsa|ecdsa|ed25519)([_-][\w-]*)?
+    | [._]netrc | \.(npmrc|pypirc|pgpass|git-credentials) | \.?credentials\.json )""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_SECRET_FOLDER = re.compile(r"(^|[/\\])\.(ssh|gnupg|aws|kube)([/\\]|$)", re.IGNORECASE)
+
+
+class Place(NamedTuple):
+    path: Path  # With links resolved.
+    label: str  # As the model and the log name it: relative to the first root if it lies there, else absolute.
+    inside: bool  # The workspace.
+    secret: bool
+    kept: bool  # Orihon keeps it for this session: the archive, or a job's log.
+
+
+def locate(host: Host, given: str) -> Place:
+    if not given or "\0" in given or len(given) > LONGEST_PATH:
+        raise UserError(f"{given[:80]!r} is not a path. Give one that is absolute, or relative to the workspace.")
+    named = absolute(host.roots, given)
+    archived = host.archived_file(named)
+    path = Path(os.path.realpath(archived or named))
+    inside = any(within(path, root) for root in host.roots)
+    if archived:
+        kept = not archived.is_symlink()
+    else:
+        kept = not inside and within(path, Path(os.path.realpath(host.session_folder)))
+    return Place(path, label_of(host.roots, path), inside, is_secret(str(path)) or is_secret(str(named)), kept)
+
+
+def absolute(roots: Sequence[Path], given: str) -> Path:
+    # Unlike pathlib's, this `expanduser` leaves a name such as `~$report.docx` alone.
+    return roots[0] / os.path.expanduser(given)  # noqa: PTH111
+
+
+def within(path: Path, folder: Path) -> bool:
+    """`Path.is_relative_to`, at a tenth of the cost."""
+    return (os.path.normcase(path) + os.sep).startswith(os.path.normcase(folder).rstrip(os.sep) + os.sep)
+
+
+def label_of(roots: Sequence[Path], path: Path) -> str:
+    if not within(path, roots[0]):
+        return path.as_posix()
+    label = "/".join(path.parts[len(roots[0].parts) :]) or "."
+    return f"./{label}" if label.startswith("~") else label
+
+
+def is_secret(path: str) -> bool:
+    name = path.replace("\\", "/").rpartition("/")[2]
+    return bool(_SECRET_NAME.fullmatch(name) or _SECRET_FOLDER.search(path))
+
+
+def protected_folder(roots: Sequence[Path], path: Path) -> str | None:
+    """The protected folder that holds a resolved path, at any depth or behind a link."""
+    holder = max((root for root in roots if within(path, root)), key=lambda root: len(root.parts), default=Path())
+    parts = {part.lower() for part in path.parts[len(holder.parts) :]}
+    for name in PROTECTED_FOLDERS:
+        if name in parts or any(within(path, Path(os.path.realpath(root / name))) for root in roots):
+            return name
+    return None

@@ -1,0 +1,94 @@
+"""A process tree on Linux and macOS: the session that its first process leads."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from contextlib import suppress
+from typing import Any, ClassVar
+
+# Each line names the live trees. The input ends when the server does, however it dies.
+_WATCHDOG = 'while read -r line; do ids=$line; done; for id in $ids; do kill -KILL "-$id"; pkill -KILL -s "$id"; done'
+RECHECK_SECONDS = 2  # An id has to be forgotten before the system can give it to a stranger.
+
+
+class _Watchdog:
+    def __init__(self) -> None:
+        self.leaders: set[int] = set()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def update(self) -> None:
+        with suppress(OSError):  # Commands still run without it.
+            if self._process is None or self._process.poll() is not None:
+                self._process = subprocess.Popen(
+                    ["/bin/sh", "-c", _WATCHDOG],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    bufsize=0,
+                    cwd="/",
+                    env={"PATH": "/usr/bin:/bin"},
+                    start_new_session=True,
+                )
+            assert self._process.stdin
+            self._process.stdin.write(f"{' '.join(map(str, self.leaders))}\n".encode())
+
+
+_watchdog = _Watchdog()
+
+
+class ProcessTree:
+    spawn_options: ClassVar[dict[str, Any]] = {"start_new_session": True}
+
+    def __init__(self, leader: int) -> None:
+        self._leader = leader
+        self.stop_command = f"kill -TERM -{leader}"
+        _watchdog.leaders.add(leader)
+        _watchdog.update()
+
+    def kill(self) -> None:
+        if self._leader not in _watchdog.leaders:
+            return
+        self._signal(signal.SIGSTOP)  # So that a flood ends at once, and nothing forks while the tree is listed.
+        try:
+            for pid in self._members():
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+        finally:
+            self._signal(signal.SIGKILL)
+            self._forget()
+
+    def release(self) -> None:
+        """The first process has ended. What it left running, as with `server &`, goes on until the server ends."""
+        if self._leader in _watchdog.leaders and self._signal(0):
+            asyncio.get_running_loop().call_later(RECHECK_SECONDS, self.release)
+        else:
+            self._forget()
+
+    def _members(self) -> set[int]:
+        """The session, and its descendants that have left it."""
+        import psutil
+
+        children: dict[int, list[int]] = {}
+        pending = []
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                children.setdefault(psutil.Process(pid).ppid(), []).append(pid)
+                if os.getsid(pid) == self._leader:
+                    pending.append(pid)
+        members = set()
+        while pending:
+            members.add(pid := pending.pop())
+            pending += children.pop(pid, [])
+        return members
+
+    def _signal(self, number: int) -> bool:
+        try:
+            os.killpg(self._leader, number)
+        except OSError:
+            return False
+        return True
+
+    def _forget(self) -> None:
+        _watchdog.leaders.discard(self._leader)
+        _watchdog.update()

@@ -1,0 +1,47 @@
+"""A process tree on Windows: a job object, which the system ends when its last handle closes."""
+
+import ctypes
+import subprocess
+import sys
+from ctypes import wintypes
+from typing import Any, ClassVar
+
+assert sys.platform == "win32"
+
+_kernel = ctypes.WinDLL("kernel32")
+_kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
+
+PROCESS_TERMINATE_AND_SET_QUOTA = 0x0101
+KILL_ON_JOB_CLOSE = 0x2000
+BASIC_ACCOUNTING, EXTENDED_LIMITS = 1, 9  # Values of JOBOBJECTINFOCLASS.
+# The two structures as 32-bit words, on 64-bit Windows: their length, and the index of the field in use.
+ACCOUNTING_WORDS, ACTIVE_PROCESSES = 12, 10
+LIMITS_WORDS, LIMIT_FLAGS = 36, 4
+
+
+class ProcessTree:
+    spawn_options: ClassVar[dict[str, Any]] = {"creationflags": subprocess.CREATE_NO_WINDOW}
+
+    def __init__(self, leader: int) -> None:
+        self.stop_command = f"taskkill /T /F /PID {leader}"
+        self._job: wintypes.HANDLE | None = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
+        limits = (wintypes.DWORD * LIMITS_WORDS)()
+        limits[LIMIT_FLAGS] = KILL_ON_JOB_CLOSE
+        _kernel.SetInformationJobObject(self._job, EXTENDED_LIMITS, limits, ctypes.sizeof(limits))
+        process = wintypes.HANDLE(_kernel.OpenProcess(PROCESS_TERMINATE_AND_SET_QUOTA, False, leader))
+        _kernel.AssignProcessToJobObject(self._job, process)
+        _kernel.CloseHandle(process)
+
+    def kill(self) -> None:
+        if self._job is not None:
+            _kernel.TerminateJobObject(self._job, 1)
+            _kernel.CloseHandle(self._job)
+            self._job = None
+
+    def release(self) -> None:
+        """The first process has ended. If it left others running, the handle stays open until the server ends."""
+        if self._job is not None:
+            counts = (wintypes.DWORD * ACCOUNTING_WORDS)()
+            _kernel.QueryInformationJobObject(self._job, BASIC_ACCOUNTING, counts, ctypes.sizeof(counts), None)
+            if not counts[ACTIVE_PROCESSES]:
+                self.kill()

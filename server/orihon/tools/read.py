@@ -1,0 +1,86 @@
+import asyncio
+import io
+import os
+from typing import Annotated
+
+from msgspec import Meta
+
+from orihon.errors import UserError
+from orihon.session.entries import FileUse, Outcome
+from orihon.tools.documents import DOCUMENT_LIMIT, encoding_of, legible, load, missing, refuse_binary, size_on_disk
+from orihon.tools.host import Host
+from orihon.tools.images import IMAGE_SUFFIXES, prepare_image
+from orihon.tools.pages import page
+from orihon.tools.permissions import check_read, skill_holding
+from orihon.tools.places import Place, locate
+from orihon.tools.snapshots import fingerprint
+from orihon.tools.tool import Call, Tool
+
+QUICK_BYTES = 256 * 1024  # Up to here, handing the work to a thread would take longer than doing it.
+LISTED_ENTRIES = 500
+
+Count = Annotated[int, Meta(ge=0)]
+
+
+class Read(Tool):
+    description = (
+        "Read a text file, image or folder. offset is the first line, from 1; limit is a number of lines; "
+        "column starts inside a long line."
+    )
+    target_field = "path"
+    read_only = True
+    paged = True
+
+    path: str
+    offset: Count = 1
+    limit: Count = 0
+    column: Count = 1
+
+    async def run(self, call: Call) -> Outcome:
+        return await self.fetch(call.host, locate(call.host, self.path))
+
+    async def fetch(self, host: Host, place: Place) -> Outcome:
+        await check_read(host, place)
+        if place.path.is_dir():
+            return Outcome(text=await asyncio.to_thread(_listing, place))
+        size = size_on_disk(place)
+        if size is not None and place.path.suffix.lower() in IMAGE_SUFFIXES:
+            image = await asyncio.to_thread(prepare_image, host.blobs, place.path, place.label)
+            return Outcome(text=f"Image, {image.width}x{image.height}.", images=[image], secret=place.secret)
+        if size is None or size <= QUICK_BYTES:
+            outcome = self._document(host, place)
+        elif size <= DOCUMENT_LIMIT and not place.kept:
+            outcome = await asyncio.to_thread(self._document, host, place)
+        else:
+            outcome = await asyncio.to_thread(self._stream, place)
+        skill = skill_holding(host, place.path)
+        outcome.secret, outcome.skill = place.secret, skill.name if skill else None
+        return outcome
+
+    def _document(self, host: Host, place: Place) -> Outcome:
+        if (document := load(host, place)) is None:
+            raise missing(place)
+        data = document.data
+        if place.kept:  # It is no part of the project, and a command's output may hold any byte.
+            return Outcome(text=self._page(io.BytesIO(data)))
+        refuse_binary(place, data)
+        text = self._page(io.BytesIO(legible(data).encode() if encoding_of(data).bom else data))
+        return Outcome(text=text, file=FileUse(path=place.label, digest=fingerprint(host, data)))
+
+    def _stream(self, place: Place) -> Outcome:
+        with place.path.open("rb") as file:
+            if not place.kept and b"\0" in file.peek():
+                raise UserError(f"{place.label} is large, and binary or UTF-16. Use a command to look into it.")
+            return Outcome(text=self._page(file))
+
+    def _page(self, file: io.BytesIO | io.BufferedReader) -> str:
+        text = page(file, max(1, self.offset), self.limit, max(1, self.column))
+        return text if text.strip() else "(only whitespace)" if text else "(empty)"
+
+
+def _listing(place: Place) -> str:
+    with os.scandir(place.path) as entries:
+        names = sorted(entry.name + "/" * entry.is_dir() for entry in entries)
+    if len(names) > LISTED_ENTRIES:
+        names[LISTED_ENTRIES:] = [f"[{len(names) - LISTED_ENTRIES} more; use glob]"]
+    return "\n".join(names) or "(empty folder)"

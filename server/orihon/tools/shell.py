@@ -1,0 +1,78 @@
+import codecs
+import os
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from orihon.session.entries import Outcome
+from orihon.tools.host import Host
+from orihon.tools.masking import StreamMasker
+from orihon.tools.output import FLOOD_LIMIT, FLOODED, Spool
+from orihon.tools.permissions import check_command
+from orihon.tools.places import absolute, is_secret
+from orihon.tools.process import Process, TooMuchOutput
+from orihon.tools.shells import shell_arguments
+from orihon.tools.tool import Call, Tool
+
+LONGEST_COMMAND = 120_000  # Linux takes 128 KB in one argument.
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)")
+
+
+class Shell(Tool):
+    description = (
+        "Run a command in a new shell at the workspace root, with no stdin. timeout is in seconds (default 120). "
+        "Use background for servers and watchers: it returns a log to read."
+    )
+    target_field = "command"
+    paged = True
+
+    command: Annotated[str, Meta(min_length=1, max_length=LONGEST_COMMAND)]
+    timeout: Annotated[float, Meta(gt=0, le=7200)] = 120
+    background: bool = False
+
+    async def run(self, call: Call) -> Outcome:
+        call.secret = _names_secret_file(call.host, self.command)
+        await check_command(call.host, self.command, call.secret)
+        if self.background:
+            job, stop_command = await call.jobs.start(self.command)
+            return Outcome(text=f"Job {job.id} logs to `{job.log}`. Stop it with: {stop_command}")
+        with Spool(call.host) as spool:
+            exit_code, ending = await self._stream(call, spool)
+            text, whole = await spool.cut(call.secret)
+        text = _TERMINAL_CODE.sub("", text).rstrip()
+        if ending:
+            text = f"{text}\n[{ending}]".lstrip("\n")
+        return Outcome(text=text, is_error=bool(ending), whole=whole, exit_code=exit_code)
+
+    async def _stream(self, call: Call, spool: Spool) -> tuple[int | None, str]:
+        """The exit code, and what went wrong, if anything."""
+        host = call.host
+        masker = StreamMasker(host.secrets)
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+        def write(data: bytes) -> None:
+            spool.write(data := masker.feed(data))
+            host.show_output(call.id, decoder.decode(data))
+            if spool.size > FLOOD_LIMIT:
+                raise TooMuchOutput(FLOODED)
+
+        process = await Process.start(shell_arguments(host.settings, self.command), host.roots[0], host.secrets, write)
+        exit_code = await process.wait(self.timeout)
+        if isinstance(process.failure, OSError):
+            raise process.failure
+        spool.write(masker.flush())
+        if process.failure:
+            return exit_code, str(process.failure)
+        if exit_code is None:
+            return None, f"stopped after {self.timeout:g} s; raise timeout, or use background"
+        return exit_code, f"exit {exit_code}" if exit_code else ""
+
+
+def _names_secret_file(host: Host, command: str) -> bool:
+    """A guess from the words alone. Most must exist too, since `process.env` and `.key` are also code."""
+    return any(
+        word.rpartition("/")[2].startswith(".env") or os.path.lexists(absolute(host.roots, word))
+        for word in set(re.findall(r"[\w./\\~-]+", command))
+        if is_secret(word)
+    )

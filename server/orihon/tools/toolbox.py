@@ -1,0 +1,112 @@
+"""The tools of one session, and the one path that every call takes."""
+
+import logging
+from typing import Any
+
+import msgspec
+
+from orihon.errors import UserError
+from orihon.session.entries import Block, Outcome
+from orihon.tools.compact import Compact
+from orihon.tools.diagnostics import Diagnostics
+from orihon.tools.edit import Edit
+from orihon.tools.glob import Glob
+from orihon.tools.grep import Grep
+from orihon.tools.host import Host
+from orihon.tools.jobs import Jobs
+from orihon.tools.masking import mask
+from orihon.tools.output import OUTPUT_LIMIT, Spool
+from orihon.tools.read import Read
+from orihon.tools.recall import Recall
+from orihon.tools.shell import Shell
+from orihon.tools.skill import LoadSkill
+from orihon.tools.todo import SetTodos
+from orihon.tools.tool import Call, Tool, input_schema
+from orihon.tools.write import Write
+
+logger = logging.getLogger(__name__)
+
+TOOLS: dict[str, type[Tool]] = {
+    "read": Read,
+    "write": Write,
+    "edit": Edit,
+    "shell": Shell,
+    "grep": Grep,
+    "glob": Glob,
+    "recall": Recall,
+    "compact": Compact,
+    "todo": SetTodos,
+    "skill": LoadSkill,
+    "diagnostics": Diagnostics,
+}
+
+
+def definitions() -> list[dict[str, Any]]:
+    return [
+        {"name": name, "description": tool.description, "input_schema": input_schema(tool)}
+        for name, tool in TOOLS.items()
+    ]
+
+
+class Toolbox:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.jobs = Jobs(host)
+
+    def target(self, call: Block) -> str:
+        """The path, pattern or command of a `tool_use` block, however malformed."""
+        tool, given = TOOLS.get(str(call.get("name"))), call.get("input")
+        value = given.get(tool.target_field) if tool and isinstance(given, dict) else None
+        return mask(value, self._host.secrets) if isinstance(value, str) else ""
+
+    def runs_alongside(self, call: Block) -> bool:
+        tool = TOOLS.get(str(call.get("name")))
+        return tool is not None and tool.read_only
+
+    async def run(self, call: Block) -> Outcome:
+        """Raises only `CancelledError`. A short result returns without a pause, so Stop cannot lose a file's change."""
+        context = Call(str(call.get("id")), self._host, self.jobs)
+        try:
+            tool = _parse(call)
+            return await self._finish(await tool.run(context), context, tool.paged)
+        except Exception as error:
+            text = mask(_explain(error), self._host.secrets)
+            return Outcome(text=text[: OUTPUT_LIMIT // 4], is_error=True, secret=context.secret)
+
+    def close(self) -> None:
+        self.jobs.stop_all()
+
+    async def _finish(self, outcome: Outcome, call: Call, paged: bool) -> Outcome:
+        outcome.secret |= call.secret
+        outcome.text = mask(outcome.text, self._host.secrets)
+        if not paged and len(data := outcome.text.encode()) > OUTPUT_LIMIT:
+            with Spool(self._host) as spool:
+                spool.write(data)
+                outcome.text, outcome.whole = await spool.cut(outcome.secret)
+        if not outcome.text.strip():
+            outcome.text = "(no output)"
+        return outcome
+
+
+def _parse(call: Block) -> Tool:
+    name, given = str(call.get("name")), call.get("input")
+    if name not in TOOLS:
+        raise UserError(f"There is no tool named {name}. Use one of: {', '.join(TOOLS)}.")
+    if isinstance(given, dict):
+        given = {key: value for key, value in given.items() if value is not None}
+    try:
+        return msgspec.convert(given, TOOLS[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"Bad input: {error}. {name} takes: {', '.join(TOOLS[name].__struct_fields__)}.") from None
+
+
+def _explain(error: Exception) -> str:
+    match error:
+        case UserError():
+            return str(error)
+        case OSError(strerror=str(cause)):
+            return f"{cause}: {error.filename}" if error.filename else cause
+        case UnicodeEncodeError():
+            return "The input holds half of a surrogate pair. Send it again as valid Unicode."
+    logger.error("A tool failed", exc_info=error)
+    return f"The tool failed: {error!r}"
