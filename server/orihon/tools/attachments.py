@@ -10,7 +10,7 @@ from orihon.tools.host import Host
 from orihon.tools.images import prepare_image
 from orihon.tools.line_ends import with_lf
 from orihon.tools.masking import mask
-from orihon.tools.places import absolute, locate
+from orihon.tools.places import absolute, is_path, locate
 from orihon.tools.read import Read
 
 __all__ = ["attach_image", "attach_path", "attach_selection", "mentions", "search_files"]
@@ -60,7 +60,7 @@ def mentions(host: Host, text: str) -> list[str]:
 
 
 def _names_something(host: Host, path: str) -> bool:
-    return bool(re.search(r"\w", path)) and "\0" not in path and os.path.lexists(absolute(host.roots, path))
+    return is_path(path) and bool(re.search(r"\w", path)) and os.path.lexists(absolute(host.roots, path))
 
 
 def _framed(host: Host, kind: str, label: str, body: str, attached: Attached) -> Attached:

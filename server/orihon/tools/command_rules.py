@@ -19,7 +19,8 @@ _WRAPPING_SUBCOMMANDS = {"run", "exec", "x", "dlx", "tool"}
 # Programs that run whatever their arguments say, destroy files, or change what later commands mean.
 _OPEN_ENDED = re.compile(
     r"(python|pypy|ruby|perl|php|lua)[\d.]*w?|py|node(js)?|deno|bun|tsx|ts-node|java|julia|r(script)?|osascript|"
-    r"[gmn]?awk|sed|source|\.|rm|rmdir|del|remove-item|shred|dd|mv|cp|ln|tee|chmod|chown|curl|wget|cd|pushd|alias|set"
+    r"[gmn]?awk|sed|source|\.|rm|rmdir|del|remove-item|shred|dd|mv|cp|ln|tee|chmod|chown|curl|wget|"
+    r"cd|pushd|alias|set|shopt|hash|printf|read|test|let"  # The last four evaluate a quoted `a[$(command)]`.
 )
 # Programs that are too broad to allow without a subcommand.
 _SUITES = re.compile(

@@ -10,7 +10,7 @@ from orihon.tools.ripgrep import STOPPED, Found, Scope, listed, scopes, search
 from orihon.tools.tool import Call, Tool
 
 LINE_WIDTH = 300
-_MATCH = re.compile(r"^\./([^\0\n]*)\0(.*?)\r?$", re.MULTILINE)
+_MATCH = re.compile(r"^\./([^\0\n]*)\0(.*?)\r?\n", re.MULTILINE)
 
 
 class Grep(Tool):
@@ -34,7 +34,7 @@ class Grep(Tool):
         lines, whole = [], True
         for scope in await scopes(call.host, self.path, self.glob):
             call.secret |= scope.place.secret
-            found = await search(call.host, scope, [*options, "--text"] if scope.place.kept else options)
+            found = await search(call.host, scope, options)
             lines += await asyncio.to_thread(self._lines, scope, found)
             whole &= found.whole
         return Outcome(text="\n".join(lines if whole else [*lines, STOPPED]) or "No matches.")

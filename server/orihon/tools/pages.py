@@ -1,15 +1,17 @@
 """One page of a file of any size, with a last line that says how to get the next."""
 
+from collections.abc import Sequence
 from typing import BinaryIO
 
 from orihon.errors import UserError
 from orihon.tools.line_ends import with_lf
+from orihon.tools.masking import StreamMasker
 from orihon.tools.output import OUTPUT_LIMIT
 
 CHUNK_BYTES = 1024 * 1024
 
 
-def page(file: BinaryIO, offset: int, limit: int, column: int) -> str:
+def page(file: BinaryIO, offset: int, limit: int, column: int, secrets: Sequence[str]) -> str:
     """`limit` lines, or all if 0, from byte `column` of line `offset`. Both count from 1."""
     _seek_line(file, offset)
     _seek_column(file, column)
@@ -24,10 +26,18 @@ def page(file: BinaryIO, offset: int, limit: int, column: int) -> str:
     if end:
         following = offset + data.count(b"\n", 0, end)
         return f"{_text(data[:end])}[More: offset={following}]"
-    end = OUTPUT_LIMIT
-    while end > OUTPUT_LIMIT - 3 and data[end] & 0xC0 == 0x80:  # Not inside a character.
-        end -= 1
+    end = _break_in_line(data, secrets)
     return f"{_text(data[:end])}\n[The line goes on: offset={offset}, column={column + end}]"
+
+
+def _break_in_line(data: bytes, secrets: Sequence[str]) -> int:
+    """Not inside a character, a CRLF or a key."""
+    end = OUTPUT_LIMIT - data.endswith(b"\r\n")
+    while end > OUTPUT_LIMIT - 4 and data[end] & 0xC0 == 0x80:
+        end -= 1
+    masker = StreamMasker(secrets)
+    masker.feed(data[:end])
+    return end - len(masker.flush())
 
 
 def _text(data: bytes) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
+from orihon.config.folders import config_folder
 from orihon.errors import UserError
 from orihon.session.events import Question
 from orihon.session.views import Diff
@@ -51,6 +52,8 @@ async def check_change(host: Host, place: Place, verb: str, make_diff: Callable[
         return False
     if folder := protected_folder(host.roots, place.path):
         reason = f"Files in {folder} can run code or change settings."
+    elif any(within(place.path, own.resolve()) for own in (config_folder(), host.state_folder)):
+        reason = "It holds Orihon's own settings or permissions."  # The workspace may be the home folder.
     else:
         reason = SECRET if place.secret else "" if place.inside else OUTSIDE
     if not reason and (host.mode == "edits" or Grants(host.state_folder).has("change", place.label)):

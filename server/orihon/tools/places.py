@@ -10,8 +10,8 @@ from orihon.errors import UserError
 from orihon.tools.host import Host
 
 PROTECTED_FOLDERS = (".git", ".vscode", ".orihon")  # What is written there can run code or change permissions.
-LONGEST_PATH = 4096
 
+_PATH = re.compile("[^\0\ud800-\udfff]{1,4096}")
 _SECRET_NAME = re.compile(
     r"""(?! .*\.(example|sample|template|dist|pub)$ )
     ( .*\.env | \.env[._-].* | \.envrc
@@ -31,17 +31,21 @@ class Place(NamedTuple):
 
 
 def locate(host: Host, given: str) -> Place:
-    if not given or "\0" in given or len(given) > LONGEST_PATH:
+    if not is_path(given):
         raise UserError(f"{given[:80]!r} is not a path. Give one that is absolute, or relative to the workspace.")
     named = absolute(host.roots, given)
     archived = host.archived_file(named)
     path = Path(os.path.realpath(archived or named))
     inside = any(within(path, root) for root in host.roots)
-    if archived:
-        kept = not archived.is_symlink()
+    if archived:  # A workspace could plant a link in its archive.
+        kept = inside or not any(within(archived, root) for root in host.roots)
     else:
         kept = not inside and within(path, Path(os.path.realpath(host.session_folder)))
     return Place(path, label_of(host.roots, path), inside, is_secret(str(path)) or is_secret(str(named)), kept)
+
+
+def is_path(text: str) -> bool:
+    return bool(_PATH.fullmatch(text))
 
 
 def absolute(roots: Sequence[Path], given: str) -> Path:

@@ -1,7 +1,6 @@
 """Runs programs: streams their output, limits their time, and takes their whole tree down."""
 
 import asyncio
-import errno
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -65,10 +64,6 @@ class Process(asyncio.SubprocessProtocol):
             if not starting.exception():
                 process.kill()
             raise
-        except OSError as error:
-            if error.errno == errno.E2BIG:
-                raise UserError("The command is too long for the system. Put it in a file, and run that.") from None
-            raise
         if stdin is not None:
             pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
             pipe.write(stdin)
@@ -91,6 +86,8 @@ class Process(asyncio.SubprocessProtocol):
 
     def kill(self) -> None:
         self.tree.kill()
+        if not (loop := self.closed.get_loop()).is_closed():
+            loop.call_later(DRAIN_SECONDS, self._transport.close)  # A daemon that got away may hold the pipe.
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)

@@ -4,12 +4,23 @@ import asyncio
 import os
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from typing import Any, ClassVar
+
+assert sys.platform != "win32"
 
 # Each line names the live trees. The input ends when the server does, however it dies.
 _WATCHDOG = 'while read -r line; do ids=$line; done; for id in $ids; do kill -KILL "-$id"; pkill -KILL -s "$id"; done'
 RECHECK_SECONDS = 2  # An id has to be forgotten before the system can give it to a stranger.
+
+
+def _all_pids() -> list[int]:
+    if sys.platform == "linux":  # Every command ends here, so this spares most sessions the import below.
+        return [int(name) for name in os.listdir("/proc") if name.isdecimal()]  # noqa: PTH208
+    import psutil
+
+    return [pid for pid in psutil.pids() if pid]
 
 
 class _Watchdog:
@@ -49,45 +60,47 @@ class ProcessTree:
     def kill(self) -> None:
         if self._leader not in _watchdog.leaders:
             return
-        self._signal(signal.SIGSTOP)  # So that a flood ends at once, and nothing forks while the tree is listed.
+        self._signal_group(signal.SIGSTOP)  # A flood ends at once, and nothing forks while the tree is listed.
         try:
-            for pid in self._members():
+            for pid in self._session_and_descendants():
                 with suppress(OSError):
                     os.kill(pid, signal.SIGKILL)
         finally:
-            self._signal(signal.SIGKILL)
+            self._signal_group(signal.SIGKILL)
             self._forget()
 
     def release(self) -> None:
         """The first process has ended. What it left running, as with `server &`, goes on until the server ends."""
-        if self._leader in _watchdog.leaders and self._signal(0):
+        if self._leader in _watchdog.leaders and self._session():
             asyncio.get_running_loop().call_later(RECHECK_SECONDS, self.release)
         else:
             self._forget()
 
-    def _members(self) -> set[int]:
-        """The session, and its descendants that have left it."""
+    def _session(self) -> list[int]:
+        """It can be more than the leader's group: `timeout`, for one, starts a group of its own."""
+        members = []
+        for pid in _all_pids():
+            with suppress(OSError):
+                if os.getsid(pid) == self._leader:
+                    members.append(pid)
+        return members
+
+    def _session_and_descendants(self) -> set[int]:
         import psutil
 
         children: dict[int, list[int]] = {}
-        pending = []
-        for pid in psutil.pids():
-            with suppress(OSError, psutil.Error):
+        for pid in _all_pids():
+            with suppress(psutil.Error):
                 children.setdefault(psutil.Process(pid).ppid(), []).append(pid)
-                if os.getsid(pid) == self._leader:
-                    pending.append(pid)
-        members = set()
+        members, pending = set(), self._session()
         while pending:
             members.add(pid := pending.pop())
             pending += children.pop(pid, [])
         return members
 
-    def _signal(self, number: int) -> bool:
-        try:
+    def _signal_group(self, number: int) -> None:
+        with suppress(OSError):
             os.killpg(self._leader, number)
-        except OSError:
-            return False
-        return True
 
     def _forget(self) -> None:
         _watchdog.leaders.discard(self._leader)

@@ -1,7 +1,7 @@
 import asyncio
 import io
 import os
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from msgspec import Meta
 
@@ -52,7 +52,7 @@ class Read(Tool):
         elif size <= DOCUMENT_LIMIT and not place.kept:
             outcome = await asyncio.to_thread(self._document, host, place)
         else:
-            outcome = await asyncio.to_thread(self._stream, place)
+            outcome = await asyncio.to_thread(self._stream, host, place)
         skill = skill_holding(host, place.path)
         outcome.secret, outcome.skill = place.secret, skill.name if skill else None
         return outcome
@@ -62,19 +62,19 @@ class Read(Tool):
             raise missing(place)
         data = document.data
         if place.kept:  # It is no part of the project, and a command's output may hold any byte.
-            return Outcome(text=self._page(io.BytesIO(data)))
+            return Outcome(text=self._page(host, io.BytesIO(data)))
         refuse_binary(place, data)
-        text = self._page(io.BytesIO(legible(data).encode() if encoding_of(data).bom else data))
+        text = self._page(host, io.BytesIO(legible(data).encode() if encoding_of(data).bom else data))
         return Outcome(text=text, file=FileUse(path=place.label, digest=fingerprint(host, data)))
 
-    def _stream(self, place: Place) -> Outcome:
+    def _stream(self, host: Host, place: Place) -> Outcome:
         with place.path.open("rb") as file:
             if not place.kept and b"\0" in file.peek():
                 raise UserError(f"{place.label} is large, and binary or UTF-16. Use a command to look into it.")
-            return Outcome(text=self._page(file))
+            return Outcome(text=self._page(host, file))
 
-    def _page(self, file: io.BytesIO | io.BufferedReader) -> str:
-        text = page(file, max(1, self.offset), self.limit, max(1, self.column))
+    def _page(self, host: Host, file: BinaryIO) -> str:
+        text = page(file, max(1, self.offset), self.limit, max(1, self.column), host.secrets)
         return text if text.strip() else "(only whitespace)" if text else "(empty)"
 
 

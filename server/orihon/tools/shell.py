@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from orihon.errors import UserError
 from orihon.session.entries import Outcome
 from orihon.tools.host import Host
 from orihon.tools.masking import StreamMasker
@@ -15,7 +16,8 @@ from orihon.tools.process import Process, TooMuchOutput
 from orihon.tools.shells import shell_arguments
 from orihon.tools.tool import Call, Tool
 
-LONGEST_COMMAND = 120_000  # Linux takes 128 KB in one argument.
+COMMAND_BYTES = 120_000  # Linux takes 128 KB in one argument.
+_LOOKS_LIKE_CODE = re.compile(r"[^/]\.env$|\.key$")  # As in `process.env` and `jq .key`.
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)")
 
 
@@ -27,11 +29,13 @@ class Shell(Tool):
     target_field = "command"
     paged = True
 
-    command: Annotated[str, Meta(min_length=1, max_length=LONGEST_COMMAND)]
+    command: Annotated[str, Meta(min_length=1)]
     timeout: Annotated[float, Meta(gt=0, le=7200)] = 120
     background: bool = False
 
     async def run(self, call: Call) -> Outcome:
+        if len(self.command.encode()) > COMMAND_BYTES:
+            raise UserError(f"The command is over {COMMAND_BYTES // 1000} KB. Put it in a file, and run that.")
         call.secret = _names_secret_file(call.host, self.command)
         await check_command(call.host, self.command, call.secret)
         if self.background:
@@ -70,9 +74,9 @@ class Shell(Tool):
 
 
 def _names_secret_file(host: Host, command: str) -> bool:
-    """A guess from the words alone. Most must exist too, since `process.env` and `.key` are also code."""
+    """A guess, from the words alone."""
     return any(
-        word.rpartition("/")[2].startswith(".env") or os.path.lexists(absolute(host.roots, word))
+        not _LOOKS_LIKE_CODE.search(word) or os.path.lexists(absolute(host.roots, word))
         for word in set(re.findall(r"[\w./\\~-]+", command))
         if is_secret(word)
     )

@@ -1,0 +1,213 @@
+import asyncio
+import codecs
+import random
+import stat
+
+import pytest
+
+from harness import KEY
+from orihon.session.entries import Change
+from orihon.tools.changes import diff, revert
+
+
+def edit(host, path, old, new, **options):
+    outcome = host.call("edit", path=path, old_string=old, new_string=new, **options)
+    assert not outcome.is_error, outcome.text
+    return change_of(outcome)
+
+
+def change_of(outcome):
+    return Change(path=outcome.file.path, before=outcome.file.before, after=outcome.file.digest)
+
+
+def test_write_creates_a_file_and_its_folders_again_after_it_is_deleted(host, workspace):
+    for content in ("one\r\n", "two"):
+        outcome = host.call("write", path="新 建/a b.txt", content=content)
+        assert (outcome.text, outcome.file.changed, outcome.file.before) == ("Created.", True, None)
+        assert (workspace / "新 建/a b.txt").read_bytes() == host.blobs.read(outcome.file.digest) == content.encode()
+        (workspace / "新 建/a b.txt").unlink()
+
+
+def test_write_overwrites_only_what_the_model_has_seen(host, put):
+    path = put("a", "one")
+    assert "Read it before" in host.error("write", path="a", content="mine")
+    host.text("read", path="a")
+    put("a", "two")
+    assert "changed since" in host.error("write", path="a", content="mine")
+    assert "changed since" in host.error("edit", path="a", old_string="two", new_string="mine")
+    host.text("read", path="a")
+    outcome = host.call("write", path="a", content="mine")
+    assert (path.read_text(), host.blobs.read(outcome.file.before)) == ("mine", b"two")
+
+
+def test_write_keeps_the_bom_and_line_ends(host, put):
+    path = put("a", codecs.BOM_UTF8 + b"one\r\ntwo\r\n")
+    host.text("read", path="a")
+    host.text("write", path="a", content="one\nthree\n")
+    assert path.read_bytes() == codecs.BOM_UTF8 + b"one\r\nthree\r\n"
+
+
+@pytest.mark.parametrize("content", [b"caf\xe9\n", f"KEY={KEY}\n".encode()])
+def test_write_does_not_destroy_what_the_model_could_not_see(host, put, content):
+    path = put("a", content)
+    assert "Use edit" in host.error("write", path="a", content=host.text("read", path="a") + "more\n")
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (b"a\r\nold\r\nend\r\nz\r\n", b"a\r\nnew\r\nmore\r\nend\r\nz\r\n"),
+        (b"\xef\xbb\xbfold\nend\n", b"\xef\xbb\xbfnew\nmore\nend\n"),
+        (b"a\nold\nend", b"a\nnew\nmore\nend"),
+        (b"caf\xe9\nold\nend\n\xff\xfe\x80", b"caf\xe9\nnew\nmore\nend\n\xff\xfe\x80"),
+        (b"a\r\nb\nold\nend\r\nc\rd\r\r\n\n\n", b"a\r\nb\nnew\nmore\nend\r\nc\rd\r\r\n\n\n"),
+        ("字\r\nold\r\nend".encode("utf-16"), "字\r\nnew\r\nmore\r\nend".encode("utf-16")),
+    ],
+    ids=["crlf", "bom", "no final newline", "not utf-8", "mixed", "utf-16"],
+)
+def test_edit_leaves_all_other_bytes_alone(host, put, before, after):
+    path = put("我的 文件/a b.txt", before)
+    change = edit(host, "我的 文件/a b.txt", "old\nend", "new\nmore\nend")
+    assert path.read_bytes() == after
+    host.wait(revert(host, [change]))
+    assert path.read_bytes() == before
+
+
+def test_an_edit_within_lines_changes_nothing_else_in_any_file(host, put):
+    chance = random.Random(5)
+    pieces = [b"a", b" ", b"\n", b"\r\n", b"\r", b"\xe9", b"\xf0\x9f", "字".encode(), b"\x0c", b"<old>"]
+    for number in range(200):
+        before = b"<old>".join(b"".join(chance.choices(pieces, k=chance.randrange(12))) for _ in range(2))
+        path = put(f"{number}", before)
+        edit(host, path.name, "<old>", "<新>", replace_all=True)
+        assert path.read_bytes() == before.replace(b"<old>", "<新>".encode())
+
+
+@pytest.mark.parametrize(
+    ("old", "message"),
+    [
+        ("x = 1", "more than once, first on lines 1 and 3"),
+        ("aa", "more than once"),
+        ("y = 9", "Read the file"),
+        ("    y = 2", "other whitespace"),
+        ("caf\ufffd", "not UTF-8"),
+        ("new", "are the same"),
+    ],
+)
+def test_an_edit_that_is_not_clear_changes_nothing(host, put, old, message):
+    content = b"x = 1\n\ty = 2\nx = 1\naaa caf\xe9"
+    path = put("a", content)
+    assert message in host.error("edit", path="a", old_string=old, new_string="new")
+    assert path.read_bytes() == content
+
+
+def test_an_edit_keeps_the_mode_and_goes_through_a_link(host, put, workspace):
+    target = put("bin/run.sh", "old")
+    target.chmod(0o750)
+    (workspace / "link").symlink_to("bin/run.sh")
+    assert edit(host, "link", "old", "new").path == "bin/run.sh"
+    assert (workspace / "link").is_symlink()
+    assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("new", 0o750)
+    assert list(target.parent.iterdir()) == [target]
+
+
+def test_a_change_that_cannot_be_made_says_why(host, put):
+    put("locked", "old").chmod(0o444)
+    put("binary", b"old\0")
+    assert "read-only" in host.error("edit", path="locked", old_string="old", new_string="new")
+    assert "binary" in host.error("edit", path="binary", old_string="old", new_string="new")
+    assert "does not exist" in host.error("edit", path="absent", old_string="old", new_string="new")
+    assert "is a folder" in host.error("write", path=".", content="new")
+    assert "locked" in host.error("write", path="locked/a", content="new")
+
+
+def test_an_unsaved_file_is_changed_in_the_editor_and_stays_known_once_saved(host, put):
+    path = put("a", codecs.BOM_UTF8 + b"old\n")
+    host.editor.buffers[path] = "old\ntyped\n"
+    edit(host, "a", "old", "new")
+    assert (host.editor.buffers[path], path.read_bytes()) == ("new\ntyped\n", codecs.BOM_UTF8 + b"old\n")
+    path.write_text(host.editor.buffers.pop(path), "utf-8-sig")
+    edit(host, "a", "new", "newer")
+    assert path.read_text("utf-8-sig") == "newer\ntyped\n"
+
+
+def test_an_editor_that_refuses_leaves_the_file_alone(host, put):
+    path = put("a", "old")
+    host.editor.buffers[path], host.editor.accepts = "old typed", False
+    assert "would not" in host.error("edit", path="a", old_string="old", new_string="new")
+    assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("unsaved", [False, True])
+def test_stop_cannot_separate_a_change_from_its_record(host, put, unsaved):
+    path = put("a", "old")
+    host.editor.buffers = {path: "old"} if unsaved else {}
+    records = []
+
+    async def turn():
+        asyncio.get_running_loop().call_soon(asyncio.current_task().cancel)
+        records.append(await host.begin("edit", path="a", old_string="old", new_string="new"))
+        await asyncio.sleep(30)
+
+    with pytest.raises(asyncio.CancelledError):
+        host.wait(turn())
+    assert host.editor.buffers.get(path, path.read_text()) == "new"
+    assert records[0].file.changed
+
+
+def test_what_the_user_types_while_being_asked_survives(host, put):
+    path = put("a", "old")
+    host.mode = "ask"
+    host.answers.append(lambda: put("a", "old, and typed") and "allow")
+    assert "while the user was being asked" in host.error("edit", path="a", old_string="old", new_string="new")
+    assert path.read_text() == "old, and typed"
+
+
+def test_revert_takes_back_a_series_of_changes(host, put, workspace):
+    path = put("a", "one")
+    changes = [edit(host, "a", "one", "two"), change_of(host.call("write", path="b", content="new"))]
+    changes.append(edit(host, "a", "two", "three"))
+    assert (diff(host, changes[0]).before, diff(host, changes[0]).after) == ("one", "two")
+    assert host.wait(revert(host, changes)) == "Reverted a.\nRemoved b.\nWhat commands did is not covered."
+    assert (path.read_text(), list(workspace.iterdir())) == ("one", [path])
+    assert "a is already as it was" in host.wait(revert(host, changes))
+
+
+@pytest.mark.parametrize("saved", [True, False])
+def test_revert_keeps_what_the_user_changed_since(host, put, saved):
+    path = put("a", "one")
+    change = edit(host, "a", "one", "two")
+    if saved:
+        put("a", "two, typed")
+    else:
+        host.editor.buffers[path] = "two, typed"
+    assert "Kept a" in host.wait(revert(host, [change]))
+    assert host.text("read", path="a") == "two, typed"
+
+
+def test_revert_keeps_what_the_user_changed_between_two_edits(host, put):
+    path = put("a", "one")
+    first = edit(host, "a", "one", "two")
+    put("a", "two, typed")
+    host.text("read", path="a")
+    assert "as far as" in host.wait(revert(host, [first, edit(host, "a", "two", "three")]))
+    assert path.read_text() == "two, typed"
+
+
+def test_a_key_in_a_changed_file_is_not_stored_yet_revert_restores_it(host, put):
+    path = put(".env", f"KEY={KEY}\nDEBUG=0\n")
+    change = edit(host, ".env", "DEBUG=0", "DEBUG=1")
+    assert [KEY.encode() in blob.read_bytes() for blob in host.blobs.folder.iterdir()] == [False, False]
+    assert diff(host, change).after == "KEY=[masked key]\nDEBUG=1\n"
+    host.wait(revert(host, [change]))
+    assert path.read_text() == f"KEY={KEY}\nDEBUG=0\n"
+
+
+def test_revert_does_not_write_a_file_whose_key_is_no_longer_known(host, put):
+    path = put("a", KEY)
+    host.text("read", path="a")
+    change = change_of(host.call("write", path="a", content="gone"))
+    host.secrets = []
+    assert "held a key" in host.wait(revert(host, [change]))
+    assert path.read_text() == "gone"

@@ -1,0 +1,96 @@
+import pytest
+
+from orihon.errors import UserError
+from orihon.tools.attachments import search_files
+
+
+@pytest.fixture(autouse=True)
+def project(put):
+    put(".gitignore", "node_modules/\n")
+    put("src/app.py", "import os\r\nneedle = 1\r\n")
+    put("src/lib/工具 箱.ts", "a\nb needle\nc\n")
+    put(".github/ci.yml", "needle")
+    put("node_modules/left/index.ts", "needle")
+    put(".git/config", "needle")
+    put(".orihon/archive/.gitignore", "*\n")
+    put(".orihon/archive/session/fold-1.md", "needle\0")
+
+
+def test_grep_names_each_file_once_and_skips_what_is_ignored(host):
+    expected = ".github/ci.yml\n1:needle\nsrc/app.py\n2:needle = 1\nsrc/lib/工具 箱.ts\n2:b needle"
+    assert host.text("grep", pattern="needle") == host.text("grep", pattern="needle", glob="**/*") == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"pattern": "(?i)NEEDLE", "glob": "*.ts", "context": 1}, "src/lib/工具 箱.ts\n1-a\n2:b needle\n3-c"),
+        ({"pattern": "needle", "path": "src", "files_only": True}, "src/app.py\nsrc/lib/工具 箱.ts"),
+        ({"pattern": "needle", "glob": "!src/**", "files_only": True}, ".github/ci.yml"),
+        ({"pattern": "1$", "path": "src/app.py"}, "2:needle = 1"),
+        ({"pattern": "needle", "path": "node_modules/left"}, "node_modules/left/index.ts\n1:needle"),
+        ({"pattern": "--files"}, "No matches."),
+    ],
+)
+def test_grep_can_be_narrowed(host, given, expected):
+    assert host.text("grep", **given) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({"pattern": "*.ts"}, ["src/lib/工具 箱.ts"]),
+        ({"pattern": "**/*.{py,yml}"}, [".github/ci.yml", "src/app.py"]),
+        ({"pattern": "src/*"}, ["src/app.py"]),
+        ({"pattern": "./src/**"}, ["src/app.py", "src/lib/工具 箱.ts"]),
+        ({"pattern": "lib/*.ts", "path": "src"}, ["src/lib/工具 箱.ts"]),
+        ({"pattern": "**/*"}, [".github/ci.yml", ".gitignore", "src/app.py", "src/lib/工具 箱.ts"]),
+        ({"pattern": "*.rs"}, ["No files."]),
+    ],
+)
+def test_glob_lists_what_matches(host, given, expected):
+    assert host.text("glob", **given).split("\n") == expected
+
+
+def test_the_archive_is_searched_only_when_the_path_points_into_it(host):
+    for path in ("", ".orihon"):
+        assert host.text("grep", pattern="needle", path=path, glob="*.md") == "No matches."
+        assert host.text("glob", pattern="{session,*.md}", path=path) == "No files."
+    for path in (".orihon/archive", ".orihon/archive/session"):
+        assert host.text("grep", pattern="needle", path=path).startswith(".orihon/archive/session/fold-1.md\n1:needle")
+    assert host.text("glob", pattern=".orihon/archive/*/*.md") == ".orihon/archive/session/fold-1.md"
+
+
+def test_every_root_is_searched(host, tmp_path):
+    (tmp_path / "second").mkdir()
+    (tmp_path / "second/b.py").write_text("needle")
+    host.mode = "ask"
+    host.roots.append(tmp_path / "second")
+    assert host.text("glob", pattern="*.py") == f"src/app.py\n{tmp_path}/second/b.py"
+    assert host.wait(search_files(host.roots, host.ripgrep, "b.py"))[0] == f"{tmp_path}/second/b.py"
+
+
+def test_a_search_that_cannot_run_says_why(host, monkeypatch):
+    assert "unclosed group" in host.error("grep", pattern="(")
+    assert "absent does not exist" in host.error("glob", pattern="absent/*.py")
+    host.ripgrep = None
+    monkeypatch.setenv("PATH", "")
+    assert "brew install ripgrep" in host.error("grep", pattern="a")
+    with pytest.raises(UserError, match="install ripgrep"):
+        host.wait(search_files(host.roots, None, "a"))
+
+
+def test_a_search_with_endless_matches_stops_and_says_so(host, put):
+    put("big", "a match on a line\n" * 400_000)
+    outcome = host.call("grep", pattern="match")
+    assert outcome.whole
+    assert outcome.text.endswith("a match on a line\n[Stopped early: narrow the search]")
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [("APP", "src/app.py"), ("li", "src/lib/"), ("sapy", "src/app.py"), ("工具", "src/lib/工具 箱.ts"), ("[^", None)],
+)
+def test_completion_puts_the_likeliest_path_first(host, query, first):
+    found = host.wait(search_files(host.roots, host.ripgrep, query))
+    assert found[:1] == ([first] if first else [])
