@@ -25,6 +25,8 @@ class Header(Stored, tag="session"):
     session_id: str
     timestamp: float
     handed_off_from: str | None = None
+    inherited: int = 0  # Entries up to this id were copied at the handoff.
+    origins: list[str] = []  # The sessions that this one descends from, whose pointers it may hold.
 
 
 class Usage(Stored):
@@ -100,6 +102,7 @@ class Failure(Stored):
 class Words(Stored):
     """One message of the user's, as folds carry it."""
 
+    entry_id: int
     turn: int
     text: str
     pointer: str  # The transcript that has it whole.
@@ -191,6 +194,8 @@ class Compaction(Entry, tag="compaction", kw_only=True):
     placeholders: dict[int, str] = {}  # Entry -> the text that stands for it from here on.
     folded: int = 0  # Messages.
     turns: tuple[int, int] | None = None  # The first and last that were folded.
+    span: tuple[int, int] | None = None  # The same for entries.
+    transcript: str | None = None  # The pointer to them.
     lead: str = ""  # The text before the summary.
     parts: str = ""  # The code-made text after it.
     pages: list[Image] = []

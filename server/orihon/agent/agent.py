@@ -1,0 +1,194 @@
+"""One session at work: its parts, and the tasks that run on it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
+from typing import Any
+
+from orihon.agent import briefing
+from orihon.agent.approvals import Approvals
+from orihon.agent.display import Display
+from orihon.agent.hooks import CommandHooks
+from orihon.agent.queue import MessageQueue
+from orihon.agent.surroundings import Surroundings
+from orihon.agent.tool_host import ToolHost
+from orihon.agent.unfinished import answer_open_calls, end_interrupted_turn, end_turn
+from orihon.compaction.compactor import Compactor
+from orihon.config.settings import Mode, Settings, Thinking
+from orihon.errors import UserError
+from orihon.model.caller import Caller
+from orihon.session.entries import Compaction, Setup
+from orihon.session.events import Event, Job, SwitchedEvent
+from orihon.session.log import E
+from orihon.session.recall import update_index
+from orihon.session.session import Session
+from orihon.tools.toolbox import Toolbox
+
+logger = logging.getLogger(__name__)
+
+
+class Agent:
+    def __init__(
+        self,
+        surroundings: Surroundings,
+        session: Session,
+        *,
+        on_switch: Callable[["Agent"], None],
+        new_session: Callable[[], str],
+    ) -> None:
+        self.surroundings, self.session, self.new_session, self._on_switch = (
+            surroundings,
+            session,
+            new_session,
+            on_switch,
+        )
+        self.between_steps = asyncio.Lock()  # A turn holds it for each step. Whatever edits the history takes it.
+        self.turn: asyncio.Task[None] | None = None
+        self.dismissed_plan: int | None = None  # The turn end whose plan the user wants to keep working on.
+        self.warned_of_undercount = False
+        self._foreground: set[asyncio.Task[Any]] = set()
+        self._background: set[asyncio.Task[None]] = set()
+        self._facts: briefing.Facts = {}
+        self.display = Display(self)
+        self.approvals = Approvals(surroundings.client, self.display.changed)
+        self.queue = MessageQueue(self)
+        self.tool_host = ToolHost(self)
+        self.toolbox = Toolbox(self.tool_host)
+        self.hooks = CommandHooks(self)
+        self.caller = Caller(surroundings.endpoints, lambda: self.settings, self.emit)
+        self.compactor = Compactor(self)
+        self.follow_settings()
+        self.compactor.start_afresh()
+        if not session.read_only:
+            with suppress(UserError):  # A full disk must not keep the session from being read.
+                end_interrupted_turn(self)
+            self.spawn(self._tend_storage())
+
+    @property
+    def settings(self) -> Settings:
+        return self.surroundings.settings
+
+    @property
+    def model(self) -> str:
+        return self.session.context.choice.model or self.settings.model
+
+    @property
+    def thinking(self) -> Thinking:
+        return self.session.context.choice.thinking or self.settings.thinking
+
+    @property
+    def mode(self) -> Mode:
+        if not self.surroundings.configuration.trusted:
+            return "plan"
+        return self.session.context.choice.mode or self.settings.permissions.mode
+
+    @property
+    def busy(self) -> bool:
+        return any(not task.done() for task in self._foreground)
+
+    @property
+    def facts(self) -> briefing.Facts:
+        return briefing.with_mode(self._facts, self.mode)
+
+    def look_around(self) -> None:
+        self._facts = briefing.surroundings(self.surroundings.roots, self.settings, self.surroundings.guidance)
+        self.session.archive.place(in_workspace=self.settings.archive == "workspace")
+
+    def follow_settings(self) -> None:
+        self.look_around()
+        self.display.changed()
+        self.spawn(self.discover_model())
+
+    async def discover_model(self) -> None:
+        """Ask the endpoint for the model's window, unless that would take running the user's key command."""
+        endpoints = self.surroundings.endpoints
+        if endpoints.credentials.at_hand(self.settings) and not self.surroundings.configuration.unusable:
+            with suppress(UserError):  # The next request meets the same, and reports it.
+                await endpoints.discover(self.caller.route(self.model))
+            self.display.changed()
+
+    def fresh_setup(self) -> Setup:
+        return briefing.setup_for(self.facts)
+
+    def jobs(self) -> Sequence[Job]:
+        return self.toolbox.jobs.list()
+
+    def record(self, entry: E, parent: int | None = None) -> E:
+        self.session.append(entry, parent)
+        self.display.show(entry)
+        if isinstance(entry, Compaction):
+            self.spawn(self._tend_storage())
+        return entry
+
+    def emit(self, event: Event) -> None:
+        self.display.emit(event)
+
+    def hand_off(self) -> None:
+        successor = self.surroundings.store.hand_off(self.session)
+        if self.session.context.turn_end is None and self.turn:
+            answer_open_calls(self)
+            end_turn(self, "compacted", show=False)
+        self.queue.save([])
+        self.emit(SwitchedEvent(to=successor.id))
+        previous, self.session = self.session, successor
+        previous.close()
+        self.look_around()
+        self.queue.save(self.queue.messages)
+        self._on_switch(self)
+        self.spawn(self._tend_storage())
+
+    def begin(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Run something that the user waits for, and that Stop ends."""
+        task = asyncio.create_task(work)
+        self._foreground.add(task)
+        task.add_done_callback(self._foreground.discard)
+        task.add_done_callback(lambda _: self.display.changed())
+        self.display.changed()
+        return task
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run something that nobody waits for."""
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._reap)
+
+    async def when_idle(self, work: Callable[[], Awaitable[object]]) -> None:
+        while self.busy:
+            await asyncio.wait(self._foreground)
+        async with self.between_steps:
+            await work()
+
+    async def stop(self) -> None:
+        self.compactor.cancel()
+        await asyncio.sleep(0)  # A task that is cancelled before it has started never cleans up.
+        if tasks := list(self._foreground):
+            for task in tasks:
+                if not task.cancelling():
+                    task.cancel()
+            await asyncio.wait(tasks)
+
+    def close(self) -> None:
+        self.compactor.cancel()
+        for task in self._background:
+            task.cancel()
+        self.toolbox.close()
+        self.display.close()
+        self.session.close()
+
+    async def _tend_storage(self) -> None:
+        """Rebuild a missing archive, and index what has left the context, before anybody needs either."""
+        session = self.session
+        try:
+            if session.archive_is_missing:
+                await asyncio.to_thread(session.restore_archive)
+            if session.context.latest_compaction:
+                await asyncio.to_thread(update_index, session)
+        except Exception as error:
+            # Both are done again on demand, where a failure is reported.
+            logger.info("The archive and the index could not be brought up to date: %r", error)
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self._background.discard(task)
+        if not task.cancelled() and task.exception():
+            logger.error("Background work failed", exc_info=task.exception())

@@ -1,0 +1,97 @@
+"""What the model is told of its surroundings.
+
+The system prompt states each fact as it was at the latest fold. Changing it would cost the cache, so a fact that
+has changed since is appended as a note.
+"""
+
+import platform
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from orihon.agent.guidance import Guidance, git_branch
+from orihon.compaction.keepsakes import render_pin
+from orihon.config.settings import Mode, Settings
+from orihon.session.context import PINS, Context
+from orihon.session.entries import Note, Setup
+from orihon.session.text import first_line
+from orihon.tools.shells import shell_program
+from orihon.tools.toolbox import definitions
+
+PLAN_MODE = (
+    "Plan mode is on: nothing can be changed or run. Investigate, then end your turn with a concrete plan for the "
+    "user to approve."
+)
+_WITHDRAWN = {
+    "mode": "Plan mode is off: you may change files and run commands.",
+    "branch": "No git branch is checked out now.",
+    "instructions": "The instructions from AGENTS.md or CLAUDE.md no longer apply.",
+    "skills": "No skills are available any more.",
+}
+
+Facts = dict[str, str]  # Topic -> what to say of it, which is empty if there is nothing.
+
+
+def surroundings(roots: Sequence[Path], settings: Settings, guidance: Guidance) -> Facts:
+    """The facts that take a look at the disk or the clock."""
+    branch = git_branch(roots[0])
+    others = "".join(f"\nAlso in the workspace: {root}" for root in roots[1:])
+    skills = "".join(f"\n- {skill.name}: {skill.description}" for skill in guidance.skills)
+    return {
+        "workspace": f"Workspace: {roots[0]} ({platform.system()}, {Path(shell_program(settings)).name}){others}",
+        "date": f"Date: {date.today()}",
+        "branch": f"Git branch: {branch}" if branch else "",
+        "instructions": guidance.instructions,
+        "skills": skills and f"Load a skill with `skill` when it fits the task:{skills}",
+    }
+
+
+def with_mode(facts: Facts, mode: Mode) -> Facts:
+    return {**facts, "mode": PLAN_MODE if mode == "plan" else ""}
+
+
+def setup_for(facts: Facts) -> Setup:
+    return Setup(
+        system=_system_prompt(),
+        context="\n".join(text for topic, text in facts.items() if text and topic != "skills"),
+        skills=facts["skills"],
+        tools=definitions(),
+        told={topic: _digest(text) for topic, text in facts.items()},
+    )
+
+
+def news(facts: Facts, context: Context, turn: int) -> Iterator[Note]:
+    for topic, text in facts.items():
+        if context.told.get(topic, "") != (digest := _digest(text)):
+            said = f"This has changed, and replaces what you were told before:\n{text}" if text else _WITHDRAWN[topic]
+            yield Note(turn=turn, text=said, topic=topic, digest=digest)
+    if context.told.get(PINS, "") != context.pins_digest:
+        yield Note(turn=turn, text=_pin_news(context), topic=PINS, digest=context.pins_digest)
+
+
+def _pin_news(context: Context) -> str:
+    known = set(map(int, filter(None, context.told.get(PINS, "").split(","))))
+    visible = {message.entry.id for message in context.messages if message.placeholder is None}
+    lines = [
+        f"The user pinned the message that begins: {first_line(pin.text)}"
+        if pin.source in visible
+        else f"The user pinned this. It holds for the whole session:\n{render_pin(pin)}"
+        for pin in context.pins.values()
+        if pin.id not in known
+    ]
+    if known - set(context.pins):
+        left = "".join(f"\n- {first_line(pin.text)}" for pin in context.pins.values())
+        lines.append(f"The user removed a pin. Only these still hold:{left}" if left else "No pin holds any more.")
+    return "\n".join(lines)
+
+
+def _digest(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):x}" if text else ""
+
+
+@cache
+def _system_prompt() -> str:
+    return files("orihon.agent").joinpath("prompts", "system.md").read_text("utf-8").strip()

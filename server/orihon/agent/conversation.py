@@ -1,0 +1,119 @@
+"""How turns and commands start: from a message, from Continue, or from the answer to a plan."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from orihon.agent import commands, revisions
+from orihon.agent.agent import Agent
+from orihon.agent.display import has_plan
+from orihon.agent.loop import Limits, failure_from, work
+from orihon.agent.queue import Ending
+from orihon.compaction.triggers import Trigger
+from orihon.errors import UserError
+from orihon.session.entries import Assistant, Attached, Choice, Pending, Pin, Unpin
+from orihon.session.events import NoticeEvent
+from orihon.session.messages import text_of
+from orihon.tools.attachments import attach_path, mentions
+from orihon.tools.masking import mask
+
+MAX_MESSAGE_CHARACTERS = 20_000_000  # Several times what any window takes.
+MAX_ATTACHMENTS = 200
+
+Attach = Callable[[], Awaitable[Attached]]
+
+
+async def prompt(agent: Agent, text: str, attachments: list[Attach], limits: Limits) -> Ending:
+    if len(text) > MAX_MESSAGE_CHARACTERS or len(attachments) > MAX_ATTACHMENTS:
+        raise UserError(
+            f"A message may have {MAX_MESSAGE_CHARACTERS:,} characters and {MAX_ATTACHMENTS} attachments. "
+            "Name a file instead."
+        )
+    text = mask(text, agent.surroundings.secrets)
+    if command := commands.parse(agent, text):
+        return await perform(agent, command)
+    if not text.strip() and not attachments:
+        raise UserError("The message is empty.")
+    agent.session.require_writable()
+    async with agent.queue.intake:
+        attachments = [
+            *attachments,
+            *(_mentioned(agent, path) for path in mentions(agent.tool_host, text)[:MAX_ATTACHMENTS]),
+        ]
+        reading = agent.begin(_gather(attachments)) if attachments else None
+        if reading and (await asyncio.wait([reading])) and reading.cancelled():
+            return Ending("cancelled")
+        message = Pending(secrets.token_hex(4), text, reading.result() if reading else [])
+        ended = agent.queue.put(message, has_to_wait=agent.busy or agent.between_steps.locked())
+        _ensure_turn(agent, limits, is_new=True)
+    return await _answered(agent, ended)
+
+
+async def resume(agent: Agent) -> Ending:
+    agent.session.require_writable()
+    if agent.session.context.is_answered and not agent.queue.messages:
+        raise UserError("The last turn is finished. Send a message to go on.")
+    ended = agent.queue.wait(secrets.token_hex(4))
+    _ensure_turn(agent, Limits(), is_new=agent.session.context.is_answered)
+    return await _answered(agent, ended)
+
+
+async def answer_plan(agent: Agent, answer: Literal["approve", "approve_and_compact", "keep_planning"]) -> Ending:
+    log, context = agent.session.log, agent.session.context
+    if agent.busy or not has_plan(agent) or not context.turn_end:
+        raise UserError("No plan is waiting for an answer.")
+    agent.dismissed_plan = context.turn_end.id
+    agent.display.changed()
+    if answer == "keep_planning":
+        return Ending("end_turn")
+    plan = next(reply for reply in log.of_type(Assistant, log.ancestry(log.head)) if not reply.discarded)
+    for earlier in [pin for pin in context.pins.values() if pin.is_plan]:
+        agent.record(Unpin(target=earlier.id))
+    agent.record(Pin(text=text_of(plan), source=plan.id, is_plan=True))
+    agent.record(Choice(mode=revisions.working_mode(agent)))
+    if answer == "approve_and_compact":
+        ending = await perform(agent, lambda: revisions.compact(agent, Trigger("plan", cut_at=log.head)))
+        if ending.stop_reason == "cancelled":
+            return ending
+    return await prompt(agent, "The plan is approved. Carry it out.", [], Limits())
+
+
+async def perform(agent: Agent, action: Callable[[], Awaitable[str | None]]) -> Ending:
+    """Run a command as Stop can end it. Its failure is shown, and is its ending."""
+
+    async def run() -> str | None:
+        return await action()
+
+    task = agent.begin(run())
+    await asyncio.wait([task])
+    if task.cancelled():
+        return Ending("cancelled")
+    if isinstance(error := task.exception(), Exception):
+        failure = failure_from(error)
+        agent.emit(NoticeEvent(text=failure.message, level="error", actions=failure.actions))
+        return Ending("error", failure)
+    return Ending("end_turn", session_id=task.result())
+
+
+def _ensure_turn(agent: Agent, limits: Limits, *, is_new: bool) -> None:
+    if agent.turn is None:
+        agent.look_around()
+        agent.turn = agent.begin(work(agent, limits, is_new=is_new))
+
+
+async def _answered(agent: Agent, ended: asyncio.Future[Ending]) -> Ending:
+    try:
+        return await ended
+    except asyncio.CancelledError:  # The client cancelled its request.
+        await agent.stop()
+        raise
+
+
+async def _gather(attachments: list[Attach]) -> list[Attached]:
+    attached = [await attach() for attach in attachments]
+    return list({(each.label, each.text, each.image and each.image.blob): each for each in attached}.values())
+
+
+def _mentioned(agent: Agent, path: str) -> Attach:
+    return lambda: attach_path(agent.tool_host, path)

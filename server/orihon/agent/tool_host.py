@@ -1,0 +1,80 @@
+"""The agent as tools see it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orihon.config.settings import Mode, Settings
+from orihon.session.blobs import Blobs
+from orihon.session.entries import Todo, TodoList
+from orihon.session.events import Question
+from orihon.session.recall import recall
+from orihon.session.views import Diff
+from orihon.tools.host import Answer, Editor, Skill
+
+if TYPE_CHECKING:
+    from orihon.agent.agent import Agent
+
+
+class ToolHost:
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self._surroundings = agent, agent.surroundings
+        self.editor: Editor = agent.surroundings.client.editor
+        self.ripgrep = agent.surroundings.client.ripgrep
+        self.state_folder = agent.surroundings.store.folder
+        # Apart from the log, which holds secrets. It stays the same through a handoff, as jobs do.
+        self.session_folder = agent.session.folder / "work"
+
+    @property
+    def roots(self) -> Sequence[Path]:
+        return self._surroundings.roots
+
+    @property
+    def settings(self) -> Settings:
+        return self._surroundings.settings
+
+    @property
+    def mode(self) -> Mode:
+        return self._agent.mode
+
+    @property
+    def secrets(self) -> Sequence[str]:
+        return self._surroundings.secrets
+
+    @property
+    def skills(self) -> Sequence[Skill]:
+        return self._surroundings.guidance.skills
+
+    @property
+    def blobs(self) -> Blobs:
+        return self._agent.session.blobs
+
+    async def ask(self, question: Question, diff: Diff | None = None) -> Answer:
+        return await self._agent.approvals.ask(question, diff)
+
+    def last_seen(self, path: str) -> str | None:
+        return self._agent.session.context.seen.get(path)
+
+    def archive_output(self, blob: str) -> str:
+        return self._agent.session.archive.save_output(blob)
+
+    def archived_file(self, path: Path) -> Path | None:
+        return self._agent.session.archived_file(path)
+
+    def show_output(self, call_id: str, text: str) -> None:
+        self._agent.display.add_output(call_id, text)
+
+    def jobs_changed(self) -> None:
+        self._agent.display.changed()
+
+    def set_todos(self, todos: list[Todo]) -> None:
+        self._agent.record(TodoList(todos=todos))
+
+    async def recall(self, query: str) -> str:
+        return await asyncio.to_thread(recall, self._agent.session, query)
+
+    def request_compaction(self, focus: str) -> str:
+        return self._agent.compactor.ask(focus)

@@ -1,0 +1,92 @@
+"""The sessions that one process has open."""
+
+from orihon.agent.agent import Agent
+from orihon.agent.surroundings import Surroundings
+from orihon.session.entries import Title
+from orihon.session.session import Session
+
+
+class Workbench:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
+        surroundings.on_change = self._settings_changed
+        # After a handoff an agent answers to its earlier ids too, since a client may not have followed it yet.
+        self._agents: dict[str, Agent] = {}
+
+    @property
+    def agents(self) -> set[Agent]:
+        return set(self._agents.values())
+
+    def new(self) -> Agent:
+        return self._adopt(self.surroundings.store.create())
+
+    def agent(self, session_id: str) -> Agent:
+        agent = self._agents.get(session_id)
+        if agent and agent.session.read_only:  # The other window may have moved on, or let go of it.
+            agent.close()
+            del self._agents[session_id]
+        return self._agents.get(session_id) or self._adopt(self.surroundings.store.open(session_id))
+
+    def open(self, session_id: str) -> Agent:
+        """That very session, even if it has been handed off."""
+        if (agent := self._agents.get(session_id)) and agent.session.id != session_id:
+            del self._agents[session_id]
+        return self.agent(session_id)
+
+    def rename(self, session_id: str, title: str) -> None:
+        was_open = self._is_open(session_id)
+        self.open(session_id).record(Title(title=title))
+        if not was_open:
+            self._release(self._agents[session_id])
+
+    def fork(self, session_id: str) -> Agent:
+        was_open = self._is_open(session_id)
+        source = self.open(session_id)
+        try:
+            return self._adopt(self.surroundings.store.fork(source.session))
+        finally:
+            if not was_open:
+                self._release(source)
+
+    async def close(self, session_id: str) -> None:
+        if self._is_open(session_id):
+            agent = self._agents[session_id]
+            await agent.stop()
+            self._release(agent)
+
+    async def delete(self, session_id: str) -> None:
+        await self.close(session_id)
+        self.surroundings.store.delete(session_id)
+
+    async def shut_down(self) -> None:
+        for agent in self.agents:
+            await self.close(agent.session.id)
+
+    def publish(self) -> None:
+        for agent in self.agents:
+            agent.display.publish()
+
+    def _is_open(self, session_id: str) -> bool:
+        return session_id in self._agents and self._agents[session_id].session.id == session_id
+
+    def _adopt(self, session: Session) -> Agent:
+        try:
+            agent = Agent(
+                self.surroundings, session, on_switch=self._register, new_session=lambda: self.new().session.id
+            )
+        except BaseException:
+            session.close()
+            raise
+        self._register(agent)
+        return agent
+
+    def _register(self, agent: Agent) -> None:
+        self._agents[agent.session.id] = agent
+
+    def _release(self, agent: Agent) -> None:
+        agent.close()
+        self._agents = {name: other for name, other in self._agents.items() if other is not agent}
+
+    def _settings_changed(self) -> None:
+        for agent in self.agents:
+            agent.follow_settings()

@@ -1,0 +1,34 @@
+"""Messages as one plain text, for a reader that cannot take them as a conversation. Thinking is never copied."""
+
+from collections.abc import Iterable, Iterator
+
+from orihon.session.entries import Assistant, Result, User
+from orihon.session.messages import Message, calls_of, text_of
+from orihon.session.text import first_line, head_and_tail
+from orihon.session.transcript import arguments_text
+
+
+def flatten(messages: Iterable[Message], data_characters: int = 1 << 30) -> str:
+    """`data_characters` limits each output, attachment and call."""
+    return "\n".join(line for message in messages for line in _lines(message, data_characters))
+
+
+def _lines(message: Message, limit: int) -> Iterator[str]:
+    entry = message.entry
+    text = text_of(entry) if message.placeholder is None else message.placeholder
+    if isinstance(entry, Result):
+        kind = "error" if entry.outcome.is_error else "result"
+        yield f"[turn {entry.turn} {kind}] {entry.tool} {first_line(entry.target)}"
+        yield _data(head_and_tail(text, limit))
+        return
+    yield f"[turn {entry.turn} {entry.__struct_config__.tag}]"
+    yield text
+    if isinstance(entry, User) and message.placeholder is None:
+        yield from (f"attached {each.label}\n{_data(head_and_tail(each.text, limit))}" for each in entry.attached)
+    elif isinstance(entry, Assistant):
+        shown = limit if message.placeholder is None else min(limit, 1_000)
+        yield from (f"calls {call['name']} {head_and_tail(arguments_text(call), shown)}" for call in calls_of(entry))
+
+
+def _data(text: str) -> str:
+    return f"<data>\n{text.replace('</data>', '< /data>')}\n</data>"

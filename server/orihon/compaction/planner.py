@@ -1,0 +1,197 @@
+"""What to do about a trigger. Pure: it touches no disk, clock or network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from orihon.compaction import keepsakes, reclaim
+from orihon.compaction.budget import Budget
+from orihon.compaction.cut import Cut, cut_at, find_cut
+from orihon.compaction.reclaim import Placeholders, movable, moved, tokens_with
+from orihon.compaction.triggers import Trigger
+from orihon.config.settings import Strategy
+from orihon.session.context import Context
+from orihon.session.entries import Compaction, Result
+from orihon.session.messages import Message
+from orihon.session.text import estimate_tokens, short_count
+from orihon.session.transcript import Pointer
+
+LEAST_SAVING = 20_000
+RECLAIM_LANDING_SHARE = 0.60  # Of the threshold. A shallower reclaim pays for a rewrite and soon needs another.
+LEAST_FOLD_SHARE = 0.15  # Of the history.
+SHAKE_PROTECTS = 16_000
+SHAKE_COMMAND_PROTECTS = 4_000
+LEAD_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    placeholders: Placeholders = field(default_factory=dict)
+    cut: Cut | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.placeholders or self.cut)
+
+
+@dataclass(frozen=True)
+class Planner:
+    context: Context
+    budget: Budget
+    strategy: Strategy
+    pointer: Pointer
+
+    def plan(self, trigger: Trigger, *, may_fold: bool = True) -> Plan:
+        if trigger.kind == "overflow":
+            return self._for_bytes(trigger) if trigger.heavy else self._for_overflow(trigger)
+        if trigger.is_command:
+            return self._for_command(trigger)
+        if trigger.kind == "early":
+            return self._early(trigger)
+        light = Plan(self.light())
+        if trigger.kind != "idle" and self._is_enough(light, trigger, may_fold=may_fold):
+            return light
+        return self._guarded_fold(light.placeholders) if may_fold else Plan()
+
+    def light(self) -> Placeholders:
+        """What the strategy takes out with no model."""
+        if self.strategy == "shake":
+            return reclaim.shaken(self.context, self.budget.scaled(SHAKE_PROTECTS), self.pointer)
+        return reclaim.stale(self.context, self.budget, self.pointer)
+
+    def landing(self, plan: Plan) -> int:
+        """About how many tokens the context would hold."""
+        context, cut = self.context, plan.cut
+        if cut is None:
+            saved = sum(message.tokens - tokens_with(message, plan.placeholders) for message in context.messages)
+            return context.tokens - context.corrected(saved)
+        kept = keepsakes.gather(context, cut, self.budget, self.pointer)
+        parts = estimate_tokens(keepsakes.render(kept, context, cut, self.budget, self.pointer)) + LEAD_TOKENS
+        staying = sum(tokens_with(message, plan.placeholders) for message in (*cut.request, *cut.tail))
+        return context.corrected(sum(context.fixed) + parts + staying) + self.budget.summary
+
+    def culprit(self) -> str:
+        """What fills a context that cannot be made small enough."""
+        context = self.context
+        system, tools, instructions, skills = context.fixed
+        unseen = context.messages[reclaim.unseen_from(context.messages) :]
+        sizes = {
+            "the system prompt and tools": system + tools,
+            "the instructions (AGENTS.md or CLAUDE.md)": instructions,
+            "the list of skills": skills,
+            "your pins": sum(estimate_tokens(pin.text) for pin in context.pins.values()),
+            "your current message": sum(m.tokens for m in context.messages if context.is_current_request(m)),
+            "the newest tool results": sum(m.tokens for m in unseen if isinstance(m.entry, Result)),
+            "the summary": estimate_tokens(context.summary),
+        }
+        largest = max(sizes, key=lambda name: sizes[name])
+        return f"{largest}, at ~{short_count(context.corrected(sizes[largest]))} tokens"
+
+    def _is_enough(self, light: Plan, trigger: Trigger, *, may_fold: bool) -> bool:
+        landing = self.landing(light)
+        if self.context.tokens - landing < self.budget.scaled(LEAST_SAVING):
+            return False
+        if trigger.kind == "batch" and landing < (self.budget.batch or 0):
+            return True  # Nobody has to wait, then: a fold that is still due can be prepared in the background.
+        return landing <= self.budget.mark * RECLAIM_LANDING_SHARE or (not may_fold and trigger.kind != "batch")
+
+    def _early(self, trigger: Trigger) -> Plan:
+        """Below the threshold, reclaim only where that lowers the bill."""
+        light = Plan(self.light())
+        saving = self.context.tokens - self.landing(light)
+        return light if trigger.cache_is_cold and saving >= self.budget.scaled(LEAST_SAVING) / 4 else Plan()
+
+    def _guarded_fold(self, light: Placeholders) -> Plan:
+        context = self.context
+        if context.corrected(sum(context.fixed)) >= self.budget.mark:
+            return Plan()
+        plan = self._fold(0, light)
+        if self.landing(plan) > self.budget.landing:
+            plan = self._fold(1, light)
+        if self._share_folded(plan) < LEAST_FOLD_SHARE:
+            plan = Plan(plan.placeholders)
+        return plan if context.tokens - self.landing(plan) >= self.budget.patience else Plan()
+
+    def _for_command(self, trigger: Trigger) -> Plan:
+        context = self.context
+        if trigger.only is not None:
+            chosen = [m for m in context.messages if m.entry.id == trigger.only and m.placeholder is None]
+            return Plan(moved(movable(context, chosen), self.pointer))
+        if trigger.strategy == "shake":
+            return Plan(reclaim.shaken(context, self.budget.scaled(SHAKE_COMMAND_PROTECTS), self.pointer))
+        light = self.light()
+        if trigger.cut_at is not None:
+            cut = cut_at(context, trigger.cut_at)
+        else:
+            # A command always folds, so in a short session the tail takes only half of it.
+            history = sum(tokens_with(m, light) for m in context.messages if not isinstance(m.entry, Compaction))
+            cut = find_cut(context, min(self._tail(), context.corrected(history) // 2), light)
+        return Plan(light, cut) if cut.leaving else Plan()
+
+    def _for_overflow(self, trigger: Trigger) -> Plan:
+        """The mildest plan that gets under the goal; each refusal of the same request rules out one more."""
+        plan = Plan()
+        for plan in self._ladder(trigger):
+            unfolded = Plan(plan.placeholders)
+            if (
+                plan.cut
+                and self._share_folded(plan) < LEAST_FOLD_SHARE
+                and unfolded
+                and self.landing(unfolded) <= trigger.goal
+            ):
+                return unfolded
+            if plan and self.landing(plan) <= min(trigger.goal, self.context.tokens - 1):
+                return plan
+        return plan
+
+    def _ladder(self, trigger: Trigger) -> Iterator[Plan]:
+        light = self.light()
+        if trigger.rung == 0:
+            yield Plan(light)
+            yield Plan(light | self._oversized(self.budget.window // 2))
+        if trigger.rung <= 1:
+            yield self._fold(0, light)
+        if trigger.rung <= 2:
+            yield self._fold(1, light)
+        last = self._fold(2, light)
+        unseen = self.context.messages[reclaim.unseen_from(self.context.messages) :]
+        results = [message for message in unseen if isinstance(message.entry, Result)]
+        if results and (self.landing(last) > trigger.goal or trigger.rung > 2):
+            room = trigger.goal - self.landing(Plan(last.placeholders | moved(results, self.pointer), last.cut))
+            share = max(0, int(room / self.context.ratio / len(results)) >> max(0, trigger.rung - 2))
+            large = [message for message in results if message.tokens > share + reclaim.EXCERPT_TOKENS]
+            last = Plan(last.placeholders | moved(large, self.pointer, share), last.cut)
+        yield last
+
+    def _for_bytes(self, trigger: Trigger) -> Plan:
+        """Drop the older half of the images. Those that the model has not seen go only when no others are left."""
+        context = self.context
+        holders = [m for m in context.messages if m.images and not context.is_current_request(m)]
+        holders = list(movable(context, holders)) or [m for m in holders if not isinstance(m.entry, Compaction)]
+        dropped: list[Message] = []
+        images, size = sum(m.images for m in context.messages) // 2, sum(m.size for m in context.messages) // 2
+        for message in holders:
+            if images >= 0 or size > 0:
+                dropped.append(message)
+                images, size = images - message.images, size - message.size
+        return Plan(moved(dropped, self.pointer)) if dropped else self._for_overflow(trigger)
+
+    def _fold(self, severity: int, light: Placeholders) -> Plan:
+        """Severity 1 halves the tail and empties it of oversized messages and old images; 2 keeps the least it can."""
+        tail = (self._tail(), self._tail() // 2, 0)[severity]
+        placeholders = light | (self._oversized(max(tail // 2, 2 * reclaim.EXCERPT_TOKENS)) if severity else {})
+        cut = find_cut(self.context, tail, placeholders)
+        # With nothing new to fold, the last resort still fits the previous fold to a smaller budget.
+        return Plan(placeholders, cut if cut.leaving or (severity == 2 and self.context.fold) else None)
+
+    def _oversized(self, tokens: int) -> Placeholders:
+        context = self.context
+        large = (
+            m for m in context.messages if m.placeholder is None and (m.images or context.corrected(m.tokens) > tokens)
+        )
+        return moved(movable(context, large), self.pointer)
+
+    def _tail(self) -> int:
+        return 0 if self.strategy == "handoff" else self.budget.tail
+
+    def _share_folded(self, plan: Plan) -> float:
+        history = sum(message.tokens for message in self.context.messages)
+        return sum(message.tokens for message in plan.cut.leaving) / max(1, history) if plan.cut else 0

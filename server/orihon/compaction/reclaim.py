@@ -1,0 +1,136 @@
+"""Choosing messages to move to the archive, and the text that stands for each. No model takes part."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from orihon.compaction.budget import Budget
+from orihon.session.archive import file_name
+from orihon.session.context import Context
+from orihon.session.entries import Assistant, Compaction, Result, Said, User
+from orihon.session.messages import LONG_ARGUMENT, TOOL_BLOCK_TOKENS, Message, text_of
+from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
+from orihon.session.transcript import Pointer
+
+NEWEST_RESULTS = 6
+NEWEST_OUTPUT_TOKENS = 40_000
+SMALL_BYTES = 4_096  # Less is not worth a trip to the archive.
+SHAKEN_TOKENS = 400
+EXCERPT_TOKENS = 150  # What a moved message keeps of its start and end.
+
+Placeholders = dict[int, str]
+
+_FENCED = re.compile(r"^(?P<fence>`{3,}|~{3,})[^\n`]*\n(?:(?!(?P=fence)).*\n)*+(?P=fence)[`~]*[ \t]*$", re.MULTILINE)
+
+
+def unseen_from(messages: Sequence[Message]) -> int:
+    """The index from which the model has not seen the messages yet."""
+    return next((at + 1 for at in range(len(messages) - 1, -1, -1) if messages[at].role == "assistant"), 0)
+
+
+def is_large_result(message: Message) -> bool:
+    entry = message.entry
+    return (
+        isinstance(entry, Result)
+        and message.placeholder is None
+        and entry.outcome.skill is None
+        and (message.images > 0 or (message.size > SMALL_BYTES and len(entry.outcome.text.encode()) > SMALL_BYTES))
+    )
+
+
+def stale_results(context: Context, budget: Budget) -> list[Message]:
+    """Old, large results, oldest first."""
+    results = [message for message in context.messages if isinstance(message.entry, Result)]
+    protected, newer_tokens = budget.scaled(NEWEST_OUTPUT_TOKENS), 0
+    old = len(results)
+    while old and (len(results) - old < NEWEST_RESULTS or context.corrected(newer_tokens) < protected):
+        old -= 1
+        newer_tokens += results[old].tokens
+    return list(filter(is_large_result, movable(context, results[:old])))
+
+
+def stale(context: Context, budget: Budget, pointer: Pointer) -> Placeholders:
+    return moved(stale_results(context, budget), pointer)
+
+
+def shaken(context: Context, protected_tokens: int, pointer: Pointer) -> Placeholders:
+    """Results and fenced blocks of some size, outside the newest tokens."""
+    old, newer_tokens = len(context.messages), 0
+    while (
+        old and context.corrected(newer_tokens := newer_tokens + context.messages[old - 1].tokens) <= protected_tokens
+    ):
+        old -= 1
+    placeholders: Placeholders = {}
+    for message in movable(context, context.messages[:old]):
+        entry = message.entry
+        if message.placeholder is not None or message.tokens < SHAKEN_TOKENS + TOOL_BLOCK_TOKENS * isinstance(
+            entry, Result
+        ):
+            continue
+        if isinstance(entry, Result):
+            placeholders |= moved([message], pointer)
+        elif isinstance(entry, Assistant) or (isinstance(entry, User) and not entry.attached):
+            text = _without_large_fences(entry, pointer)
+            placeholders |= {entry.id: text} if text != text_of(entry) else {}
+    return placeholders
+
+
+def movable(context: Context, messages: Iterable[Message]) -> Iterator[Message]:
+    """Leaves out a fold, the current request, what is pinned, skills, and results that the model has yet to see."""
+    last_reply = context.messages[unseen_from(context.messages) - 1].entry.id if context.messages else 0
+    pinned = {pin.source for pin in context.pins.values()}
+    for message in messages:
+        entry = message.entry
+        if isinstance(entry, Result) and (entry.id > last_reply or entry.outcome.skill):
+            continue
+        if not isinstance(entry, Compaction) and entry.id not in pinned and not context.is_current_request(message):
+            yield message
+
+
+def moved(messages: Iterable[Message], pointer: Pointer, keep_tokens: int = 0) -> Placeholders:
+    """With `keep_tokens`, a result keeps that much of its start and end."""
+    return {
+        message.entry.id: _placeholder(message, message.entry, pointer, keep_tokens)
+        for message in messages
+        if not isinstance(message.entry, Compaction)
+    }
+
+
+def tokens_with(message: Message, placeholders: Placeholders) -> int:
+    """About what a message weighs once the placeholders are in force."""
+    entry = message.entry
+    if isinstance(entry, Compaction) or entry.id not in placeholders:
+        return message.tokens
+    calls = [block["input"] for block in entry.content if "input" in block] if isinstance(entry, Assistant) else []
+    arguments = "".join(str(value) for call in calls for value in call.values() if len(str(value)) <= LONG_ARGUMENT)
+    return TOOL_BLOCK_TOKENS * max(1, len(calls)) + estimate_tokens(placeholders[entry.id] + arguments)
+
+
+def pointer_to(entry: Said, pointer: Pointer) -> str:
+    """A secret stays out of the archive, so its pointer is the file that it came from."""
+    if isinstance(entry, Result) and entry.outcome.secret:
+        return entry.outcome.file.path if entry.outcome.file else entry.target
+    return pointer(file_name(entry))
+
+
+def _placeholder(message: Message, entry: Said, pointer: Pointer, keep_tokens: int) -> str:
+    where, text = pointer_to(entry, pointer), text_of(entry)
+    if isinstance(entry, Result):
+        what = f"{entry.tool} {first_line(entry.target, 60)}".rstrip()
+        note = (
+            f"[Output truncated - {max(0, message.tokens - TOOL_BLOCK_TOKENS)} tokens: {what}; full text in `{where}`]"
+        )
+        if not keep_tokens:
+            return note
+    else:
+        note = f"[Message shortened - {message.tokens} tokens; full text in `{where}`]"
+    excerpt = head_and_tail(text, characters_for(text, keep_tokens or EXCERPT_TOKENS), note)
+    return excerpt if note in excerpt else f"{excerpt}\n{note}".lstrip()
+
+
+def _without_large_fences(entry: User | Assistant, pointer: Pointer) -> str:
+    def replace(block: re.Match[str]) -> str:
+        tokens = estimate_tokens(block[0])
+        note = f"[Code block moved - {tokens} tokens; full text in `{pointer_to(entry, pointer)}`]"
+        return note if tokens >= SHAKEN_TOKENS else block[0]
+
+    return _FENCED.sub(replace, text_of(entry))

@@ -1,0 +1,65 @@
+"""What stands for a folded span. A strategy is a function from a summariser, which knows the span, to a digest."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Literal, NamedTuple
+
+from orihon.compaction.flatten import flatten
+from orihon.compaction.limits import budget_of
+from orihon.compaction.summariser import Summariser
+from orihon.config.settings import Strategy
+from orihon.session.entries import Image
+from orihon.session.messages import image_tokens
+from orihon.session.text import characters_for, head_and_tail
+
+PAGES_SHARE = 0.25  # Of the budget. Older pages give way; their text is in the archive.
+MOST_PAGES = 20  # More images than this in a request, and the API limits their size.
+PAGE_DATA_CHARACTERS = 2_000
+CHARACTERS_PER_PAGE_TOKEN = 20  # More than a page holds, so that text which no kept page could show is not drawn.
+
+
+class Digest(NamedTuple):
+    method: Literal["reclaim", "summary", "handoff", "pages", "bare"]
+    summary: str = ""
+    pages: tuple[Image, ...] = ()
+    legend: str = ""
+
+
+async def summary(summariser: Summariser) -> Digest:
+    return Digest("handoff" if summariser.is_handoff else "summary", await summariser.summarise())
+
+
+async def pages(summariser: Summariser) -> Digest:
+    """Falls back on a summary where pages would not be read, or would not fit."""
+    from orihon.compaction import pages as drawing  # Pillow is heavy, and few sessions need it.
+
+    host = summariser.host
+    context, room = host.session.context, int(budget_of(host).size * PAGES_SHARE)
+    text = flatten(summariser.cut.span, PAGE_DATA_CHARACTERS)[-room * CHARACTERS_PER_PAGE_TOKEN :]
+    sees = host.caller.endpoints.facts(host.caller.route(host.model)).vision
+    if not sees or summariser.focus or summariser.trigger.heavy or not drawing.can_draw(text):
+        return await summary(summariser)
+    drawn = await asyncio.to_thread(drawing.draw, text)
+    new = [Image(host.session.blobs.put(page.png), "image/png", page.width, page.height) for page in drawn]
+    kept = [*(context.fold.pages if context.fold else ()), *new][-MOST_PAGES:]
+    while sum(image_tokens(page.width, page.height) for page in kept) > room:
+        del kept[0]
+    return Digest("pages", context.summary, tuple(kept), drawing.LEGEND) if kept else await summary(summariser)
+
+
+async def bare(summariser: Summariser) -> Digest:
+    """The last resort: the previous summary and the code-made parts alone."""
+    previous = summariser.host.session.context.summary
+    shortened = head_and_tail(previous, characters_for(previous, 2 * budget_of(summariser.host).summary))
+    return Digest(
+        "bare", shortened, legend="No summary could be made of the latest folded turns: read their transcript."
+    )
+
+
+STRATEGIES: dict[Strategy, Callable[[Summariser], Awaitable[Digest]]] = {
+    "context-full": summary,
+    "handoff": summary,
+    "shake": summary,
+    "snapcompact": pages,
+    "off": summary,  # For a command.
+}

@@ -1,0 +1,205 @@
+"""Asking a model for a summary: from the cached prefix where it fits, else from a flattened transcript, in pieces."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from orihon.compaction.cut import Cut
+from orihon.compaction.flatten import flatten
+from orihon.compaction.host import Host
+from orihon.compaction.limits import budget_of, window_of
+from orihon.compaction.outgoing import cache_is_cold, last_sent
+from orihon.compaction.prompts import prompt
+from orihon.compaction.triggers import Trigger
+from orihon.config.settings import Fallback
+from orihon.errors import UserError
+from orihon.model.caller import Exchange
+from orihon.model.failures import BadKey, ModelError, Overflow, Transient
+from orihon.model.reply import Reply
+from orihon.model.request import Request, conversation_body, options, plain_body, thinking_budget
+from orihon.session.context import Context
+from orihon.session.entries import Refusal, Spend, User
+from orihon.session.events import Event, RetryStartEvent
+from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
+
+RETRIES = 2  # Few, since a fold that fails is tried again later and the work goes on meanwhile.
+REPLY_TOKENS = 16_000  # Thinking counts against it too.
+MOST_OF_INPUT = 0.6  # A longer summary is not worth what it loses.
+PIECE_REFUSALS = 6
+LEAST_PIECE_TOKENS = 200
+WORDS_PER_TOKEN = 0.5
+
+_TAGGED = re.compile(r"<summary>(.*?)(?:</summary>(?!.*</summary>)|\Z)", re.DOTALL)
+_REFUSAL = re.compile(r"(I('m| am) (sorry|unable|not able)|I (can['’]?t|cannot|won['’]t|apologi[sz]e)|Sorry)\b", re.I)
+
+
+class Unusable(UserError):
+    pass
+
+
+@dataclass
+class Summariser:
+    host: Host
+    trigger: Trigger
+    cut: Cut
+    focus: str
+    is_handoff: bool
+    report: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        # The session goes on while this runs, so it works from the context as it is now.
+        self._context: Context = self.host.session.context
+        self._messages = list(self._context.messages)
+        self._last_sent, self._previous = last_sent(self._context), self._context.summary
+
+    async def summarise(self) -> str:
+        """Raises a `UserError` if no way gives a usable summary."""
+        main, lite = self.host.model, self.host.settings.lite_model
+        if lite and lite != main:
+            try:
+                return await self._checked(partial(self._from_transcript, lite))
+            except UserError as error:
+                self.report(f"{lite} failed ({error}); asking {main}")
+        try:
+            return await self._checked(
+                self._from_prefix if self._prefix_fits() else partial(self._from_transcript, main)
+            )
+        except (Transient, BadKey):
+            raise  # Another way of asking would meet the same.
+        except (Unusable, ModelError) as error:
+            self.report(f"Asking again in another way ({error})")
+        return await self._checked(partial(self._from_transcript, main, terse=True))
+
+    async def _checked(self, way: Callable[[], Awaitable[str]]) -> str:
+        summary = await way()
+        replaced = sum(message.tokens for message in self.cut.leaving) + estimate_tokens(self._previous)
+        if not self.trigger.is_command and estimate_tokens(summary) > replaced * MOST_OF_INPUT:
+            raise Unusable("the summary was hardly shorter than the history")
+        return summary
+
+    def _prefix_end(self) -> int:
+        """Through the previous request, which is cached, and the span if that reaches further."""
+        kept = (at for at, m in enumerate(self._messages) if m in self.cut.tail[:1])
+        return max(self._last_sent + 1, next(kept, len(self._messages)))
+
+    def _prefix_tokens(self) -> int:
+        estimate = sum(self._context.fixed) + sum(message.tokens for message in self._messages[: self._prefix_end()])
+        return self._context.corrected(estimate + estimate_tokens(self._instruction(flat=False, terse=False)))
+
+    def _prefix_fits(self) -> bool:
+        budget = budget_of(self.host)
+        return not self.trigger.heavy and self._prefix_tokens() + 2 * budget.summary <= budget.window
+
+    async def _from_prefix(self) -> str:
+        host, setup = self.host, self._context.setup
+        assert setup
+        # A breakpoint with nothing behind it would pay for an entry that nothing will read.
+        replied = self._messages[self._last_sent + 1].entry.id > self._context.last_edit
+        breakpoints = {self._last_sent} if replied and not cache_is_cold(host) else set()
+
+        def build(route: Fallback) -> Request:
+            facts, budget = host.caller.endpoints.facts(route), budget_of(host, route)
+            wanted = min(REPLY_TOKENS, budget.size // 4) + thinking_budget(facts, host.thinking)
+            max_tokens = min(wanted, facts.max_output, budget.room_for_reply(self._prefix_tokens()))
+            fields = options(route.model, facts, host.thinking, max_tokens)
+            messages, instruction = self._messages[: self._prefix_end()], self._instruction(flat=False, terse=False)
+            body = conversation_body(fields, setup, messages, breakpoints, host.settings.cache_ttl, instruction)
+            return Request(body, "summary", max_tokens)
+
+        return await self._ask(host.model, build, self._prefix_tokens())
+
+    async def _from_transcript(self, model: str, *, terse: bool = False) -> str:
+        host = self.host
+        await host.caller.endpoints.discover(host.caller.route(model))
+        rest, summary = flatten(self.cut.span), self._previous
+        total, refusals, most = len(rest), 0, len(rest)
+        system, instruction = prompt("flat_system"), self._instruction(flat=True, terse=terse)
+        while rest:
+            window = window_of(host, host.caller.route(model))
+            max_tokens = min(REPLY_TOKENS, window // 5)
+            summary = head_and_tail(summary, characters_for(summary, window // 5))
+            framing = estimate_tokens(system + instruction + summary)
+            room = int((window - max_tokens) * 0.9 / self._context.ratio) - framing
+            if room < LEAST_PIECE_TOKENS:
+                raise Unusable(f"the window of {model} has no room for a summary request")
+            piece = _piece(rest[:most], room)
+            if len(piece) < total:
+                self.report(f"Summarising in pieces, {100 * (total - len(rest)) // total}% done")
+            earlier = f"<earlier-summary>\n{summary}\n</earlier-summary>\n\n" if summary else ""
+            text = f"{earlier}<transcript>\n{piece}\n</transcript>\n\n{instruction}"
+            build = partial(self._plain_request, system, text, max_tokens)
+            try:
+                summary = await self._ask(model, build, self._context.corrected(estimate_tokens(system + text)))
+                rest = rest[len(piece) :]
+            except Overflow:
+                refusals, most = refusals + 1, max(1, len(piece) // 2)
+                if refusals > PIECE_REFUSALS:
+                    raise
+        return summary
+
+    def _plain_request(self, system: str, text: str, max_tokens: int, route: Fallback) -> Request:
+        facts = self.host.caller.endpoints.facts(route)
+        max_tokens = min(max_tokens, facts.max_output)
+        return Request(plain_body(options(route.model, facts, "off", max_tokens), system, text), "summary", max_tokens)
+
+    async def _ask(self, model: str, build: Callable[[Fallback], Request], tokens: int) -> str:
+        def on_retry(event: Event) -> None:
+            if self.trigger.wait:
+                self.host.emit(event)
+            elif isinstance(event, RetryStartEvent):
+                self.report(f"{event.error}; trying again")
+
+        exchange = Exchange(build, lambda reply, _: self._pay(reply), on_retry=on_retry, max_retries=RETRIES)
+        try:
+            reply = await self.host.caller.call(model, exchange)
+        except Overflow as error:
+            route = self.host.caller.route(model)
+            if not error.heavy and (shown := error.limit or tokens) < window_of(self.host, route):
+                # Without a stated limit, the room for the reply may be what did not fit.
+                self.host.record(Refusal(model=route.model, window=error.limit or shown + build(route).max_tokens // 4))
+            raise
+        self._pay(reply)
+        return _summary_in(reply)
+
+    def _pay(self, reply: Reply) -> None:
+        self.host.record(Spend(usage=reply.usage))
+
+    def _instruction(self, *, flat: bool, terse: bool) -> str:
+        extra = [prompt("handoff")] if self.is_handoff else []
+        if standing := self.host.settings.compaction.instructions.strip():
+            extra.append(f"The user's standing instructions for summaries: {standing}")
+        if self.focus:
+            extra.append(f"Give most room to this: {self.focus}")
+        if not flat:  # A conversation does not show its turn numbers.
+            users = [message.entry for message in self._messages if isinstance(message.entry, User)]
+            extra.append("\n".join(["The turns begin with:", *(f"{u.turn}: {first_line(u.text, 50)}" for u in users)]))
+        whole = "all but its most recent messages" if self.cut.tail else "all of it"
+        return prompt("summary").format(
+            span="the transcript above, and the earlier summary if there is one" if flat else whole,
+            words=round(budget_of(self.host).summary * WORDS_PER_TOKEN / (2 if terse else 1)),
+            extra="".join(f"\n{text}\n" for text in extra),
+        )
+
+
+def _piece(text: str, tokens: int) -> str:
+    """The start of the text that fits, ending at a line's end where it can."""
+    piece = text[: tokens * 4]
+    while estimate_tokens(piece) > tokens:
+        piece = piece[: min(len(piece) - 1, characters_for(piece, tokens))]
+    line_end = piece.rfind("\n", len(piece) * 9 // 10) + 1
+    return piece[:line_end] if line_end and len(piece) < len(text) else piece
+
+
+def _summary_in(reply: Reply) -> str:
+    tagged = _TAGGED.search(reply.text)
+    summary = (tagged[1] if tagged else reply.text).strip()
+    if reply.calls:
+        raise Unusable("the model called a tool in place of summarising")
+    if reply.stop_reason == "refusal" or (len(summary) < 600 and _REFUSAL.match(summary)):
+        raise Unusable("the model declined to summarise")
+    if reply.stop_reason not in ("end_turn", "stop_sequence"):
+        raise Unusable("the summary was cut off")
+    if not summary:
+        raise Unusable("the summary was empty")
+    return summary

@@ -1,0 +1,149 @@
+"""Getting a reply in spite of transient failures: back-off, the endpoint's hints, and fallbacks."""
+
+import asyncio
+import math
+import random
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from orihon.config.settings import Fallback, RetrySettings, Settings
+from orihon.model.catalogue import dollars_for
+from orihon.model.endpoints import Endpoints
+from orihon.model.failures import BadKey, ModelError, OutputCapTooHigh, Transient
+from orihon.model.reply import OnDelta, Reply
+from orihon.model.request import Request
+from orihon.session.events import Event, NoticeEvent, RetryEndEvent, RetryStartEvent
+
+MAX_BACKOFF_SECONDS = 8
+COOLDOWN_SECONDS = 60  # How long a fallback stands in, where the endpoint did not say.
+# An endpoint that has never answered is more often mistyped than down.
+UNREACHABLE_RETRIES = 2
+
+
+Listener = Callable[[Event], None]
+
+
+class Exchange(NamedTuple):
+    build: Callable[[Fallback], Request]  # Runs for each attempt, since limits follow the model that gets it.
+    on_broken: Callable[[Reply, str], None]  # A reply that broke off, and why: empty if it was cancelled.
+    on_delta: OnDelta | None = None
+    on_retry: Listener | None = None  # By default, retries are shown to the user.
+    max_retries: int | None = None
+
+
+class Caller:
+    """One session's way to the model. It remembers which of a chain's links are cooling down."""
+
+    def __init__(self, endpoints: Endpoints, settings: Callable[[], Settings], notify: Listener) -> None:
+        self.endpoints, self._settings, self._notify = endpoints, settings, notify
+        self._cooling: dict[Fallback, float] = {}
+        self._standing_in: dict[str, Fallback] = {}  # Model -> the fallback that it was last switched to.
+
+    def route(self, model: str) -> Fallback:
+        """Where a request for this model goes now."""
+        chain = self._chain(model)
+        current = self._standing_in.get(model)
+        if current not in chain:
+            return chain[0]
+        assert current
+        if self._settings().retry.fallback_revert_policy == "never":
+            return current
+        return next((link for link in chain if link == current or self._is_ready(link)), current)
+
+    async def call(self, model: str, exchange: Exchange) -> Reply:
+        policy = self._settings().retry
+        allowed = min(policy.max_retries, exchange.max_retries or policy.max_retries) if policy.enabled else 0
+        tell, retries, failure = exchange.on_retry or self._notify, 0, "Cancelled"
+        try:
+            while True:
+                route = self.route(model)
+                try:
+                    reply = await self._attempt_with_repairs(route, exchange)
+                except Transient as error:
+                    switched = retries < allowed and self._switch(model, route, error)
+                    if retries >= (
+                        min(allowed, UNREACHABLE_RETRIES) if error.unreachable and not switched else allowed
+                    ):
+                        raise Transient(f"{error}.{f' Gave up after {retries} retries.' * bool(retries)}") from None
+                    delay = 0.0 if switched else _delay(policy, retries + 1, error)
+                    retries += 1
+                    line = f"Retrying ({retries}/{allowed}) in {math.ceil(delay)}s… (esc to cancel)"
+                    tell(
+                        RetryStartEvent(
+                            attempt=retries,
+                            max_retries=allowed,
+                            delay_ms=round(delay * 1000),
+                            error=str(error),
+                            line=line,
+                        )
+                    )
+                    await asyncio.sleep(delay)
+                else:
+                    failure = ""
+                    return reply
+        except Exception as error:
+            failure = str(error)
+            raise
+        finally:
+            if retries:
+                tell(RetryEndEvent(success=not failure, final_error=failure or None))
+
+    async def _attempt_with_repairs(self, route: Fallback, exchange: Exchange) -> Reply:
+        """Some refusals have a cure of their own, which gets one try."""
+        try:
+            return await self._attempt(route, exchange)
+        except BadKey:
+            if route.base_url or route.api_key_env or not self.endpoints.credentials.expire(self._settings()):
+                raise
+        except OutputCapTooHigh as error:
+            self.endpoints.lower_output_cap(route, error.cap)
+        return await self._attempt(route, exchange)
+
+    async def _attempt(self, route: Fallback, exchange: Exchange) -> Reply:
+        await self.endpoints.discover(route)
+        connection, settings = await self.endpoints.connect(route), self._settings()
+        reply = Reply(route.model, exchange.on_delta)
+        try:
+            try:
+                await connection.stream(exchange.build(route), reply, settings.retry.stall_seconds)
+            finally:
+                reply.assemble()
+                reply.usage.dollars = dollars_for(reply.usage, route.model, settings)
+        except (ModelError, asyncio.CancelledError) as error:
+            if reply.content or reply.usage.prompt:
+                exchange.on_broken(reply, str(error) if isinstance(error, ModelError) else "")
+            raise
+        return reply
+
+    def _chain(self, model: str) -> list[Fallback]:
+        chains = self._settings().retry.fallback_chains
+        links = [model, *chains.get(model, chains.get("default", []))]
+        return list(dict.fromkeys(Fallback(link) if isinstance(link, str) else link for link in links))
+
+    def _is_ready(self, link: Fallback) -> bool:
+        return self._cooling.get(link, 0) <= time.monotonic()
+
+    def _switch(self, model: str, failed: Fallback, error: Transient) -> bool:
+        self._cooling[failed] = time.monotonic() + (COOLDOWN_SECONDS if error.wait is None else error.wait)
+        other = next((link for link in self._chain(model) if link != failed and self._is_ready(link)), None)
+        if other:
+            self._standing_in[model] = other
+            where = f" at {other.base_url}" if other.base_url else ""
+            self._notify(NoticeEvent(text=f"{error}. Switched to {other.model}{where}.", level="warning"))
+        return other is not None
+
+
+def _delay(policy: RetrySettings, attempt: int, error: Transient) -> float:
+    if error.wait is None:
+        backoff = min(policy.base_delay_ms / 1000 * 2 ** min(attempt - 1, 30), MAX_BACKOFF_SECONDS)
+        return float(backoff * random.uniform(0.75, 1))
+    if error.wait * 1000 > policy.max_delay_ms:
+        resets = datetime.now().astimezone() + timedelta(seconds=error.wait)
+        minutes = math.ceil(error.wait / 60)
+        span = f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+        raise ModelError(
+            f"{error}. It resets at {resets:%H:%M %Z on %d %b}, in {span}. Continue then.", "continue", "select_model"
+        )
+    return error.wait

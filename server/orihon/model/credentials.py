@@ -1,0 +1,107 @@
+"""Where the key comes from. It is held in memory only."""
+
+import asyncio
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from orihon.config.settings import Fallback, Settings
+from orihon.errors import UserError
+
+_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+KEY_COMMAND_SECONDS = 60  # It may wait for the user to unlock a password manager.
+
+
+class Key(NamedTuple):
+    value: str
+    is_bearer: bool = False
+
+
+class Credentials:
+    def __init__(self, *, use_environment: bool) -> None:
+        self.given: str | None = None  # By the editor.
+        self._environment = os.environ if use_environment else {}
+        self._printed: dict[str, str] = {}  # Command -> its key.
+        self._retired: list[str] = []
+        self._running = asyncio.Lock()
+
+    def at_hand(self, settings: Settings) -> Key | None:
+        """The key, if no command has to run for it."""
+        if settings.api_key_command:
+            return Key(value) if (value := self._printed.get(settings.api_key_command)) else None
+        api_key, token = (self._environment.get(name, "").strip() for name in _VARIABLES)
+        if value := (self.given or "").strip() or api_key:
+            return Key(value)
+        return Key(token, is_bearer=True) if token else None
+
+    def is_missing(self, settings: Settings) -> bool:
+        return not settings.api_key_command and not self.at_hand(settings)
+
+    async def key(self, settings: Settings, route: Fallback) -> Key:
+        if route.api_key_env:
+            if not (value := self._environment.get(route.api_key_env, "").strip()):
+                raise UserError(f"The fallback {route.model} needs a key in {route.api_key_env}, which is not set.")
+            return _checked(Key(value))
+        if route.base_url:
+            return Key("none")  # The main key never goes to another endpoint, and the SDK needs some value.
+        if (command := settings.api_key_command) and command not in self._printed:
+            async with self._running:
+                if command not in self._printed:
+                    self._printed[command] = _checked(Key(await asyncio.to_thread(_printed_by, command))).value
+        if key := self.at_hand(settings):
+            return _checked(key)
+        raise UserError(
+            'There is no API key. Run "Orihon: Set API key", or set ANTHROPIC_API_KEY or `apiKeyCommand`.',
+            "set_api_key",
+        )
+
+    def expire(self, settings: Settings) -> bool:
+        """Forget the key that a command printed. True if the command can be asked for another."""
+        if stale := self._printed.pop(settings.api_key_command or "", None):
+            self._retired = [*self._retired[-8:], stale]
+        return bool(stale)
+
+    def secrets(self, settings: Settings) -> list[str]:
+        chains = settings.retry.fallback_chains.values()
+        names = [link.api_key_env or "" for chain in chains for link in chain if isinstance(link, Fallback)]
+        values = [self.given or "", *(os.environ.get(name, "") for name in (*_VARIABLES, *names))]
+        values += [value for name, value in settings.headers.items() if _names_a_secret(name.lower())]
+        return [value.strip() for value in (*values, *self._printed.values(), *self._retired) if value.strip()]
+
+
+def _printed_by(command: str) -> str:
+    """It runs in the home folder, so that no file of a workspace can stand in for the user's own."""
+    try:
+        done = subprocess.run(
+            command,
+            shell=True,
+            cwd=Path.home(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=KEY_COMMAND_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise UserError(
+            f"`apiKeyCommand` did not finish in {KEY_COMMAND_SECONDS} s. Check it.", "open_settings"
+        ) from None
+    if done.returncode or not done.stdout.strip():
+        # Its output is not quoted, since errors are stored and it may hold a key.
+        raise UserError(
+            f"`apiKeyCommand` gave no key (exit status {done.returncode}). Try it in a terminal.", "open_settings"
+        )
+    return done.stdout.strip()
+
+
+def _names_a_secret(header: str) -> bool:
+    return any(word in header for word in ("auth", "key", "token", "secret"))
+
+
+def _checked(key: Key) -> Key:
+    if not key.value or not (key.value.isascii() and key.value.isprintable()):
+        raise UserError(
+            "The API key is empty, or holds a line break or a character that no key has. Set it again.", "set_api_key"
+        )
+    return key

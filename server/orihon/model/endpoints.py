@@ -1,0 +1,109 @@
+"""The process's connections, and what it has found out about their models. Sessions share them."""
+
+import asyncio
+import gc
+import importlib
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from orihon.config.settings import Fallback, Settings
+from orihon.errors import UserError
+from orihon.model.catalogue import CATALOGUE, ModelFacts, catalogued, with_reported
+from orihon.model.credentials import Credentials, Key
+from orihon.model.failures import BadKey, ModelError, Transient
+
+if TYPE_CHECKING:
+    from orihon.model.connection import Connection
+
+DEFAULT_BASE_URL = "https://api.anthropic.com"
+
+
+class Endpoints:
+    def __init__(self, settings: Callable[[], Settings], credentials: Credentials) -> None:
+        self._settings, self.credentials = settings, credentials
+        self.latest: Connection | None = None
+        self._sdk: asyncio.Future[None] | None = None
+        self._connections: dict[tuple[object, ...], Connection] = {}
+        self._facts: dict[tuple[str, str], ModelFacts] = {}
+        self._lookups: dict[tuple[str, str], asyncio.Task[None]] = {}
+
+    def load_sdk(self) -> asyncio.Future[None]:
+        if self._sdk is None:
+            self._sdk = asyncio.get_running_loop().run_in_executor(None, _import_sdk)
+        return self._sdk
+
+    def base_url(self, route: Fallback) -> str:
+        return route.base_url or self._settings().base_url or os.environ.get("ANTHROPIC_BASE_URL") or DEFAULT_BASE_URL
+
+    async def connect(self, route: Fallback) -> "Connection":
+        settings = self._settings()
+        key = await self.credentials.key(settings, route)
+        if not self.load_sdk().done():
+            await asyncio.shield(self.load_sdk())
+        headers = {} if route.base_url else settings.headers  # They may hold the main endpoint's secrets.
+        identity = (self.base_url(route), key, settings.proxy, *headers.items())
+        if identity not in self._connections:
+            self._connections[identity] = _open(self.base_url(route), key, headers, settings.proxy)
+        self.latest = self._connections[identity]
+        return self.latest
+
+    def facts(self, route: Fallback) -> ModelFacts:
+        """What is known so far. `discover` may add to it."""
+        identity = self.base_url(route), route.model
+        if identity not in self._facts:
+            self._facts[identity] = catalogued(route.model)
+        return self._facts[identity]
+
+    def lower_output_cap(self, route: Fallback, cap: int) -> None:
+        self._facts[self.base_url(route), route.model] = msgspec.structs.replace(self.facts(route), max_output=cap)
+
+    async def discover(self, route: Fallback) -> None:
+        """Ask the Models API, once for each model and endpoint."""
+        identity = self.base_url(route), route.model
+        if identity not in self._lookups:
+            connection = await self.connect(route)
+
+            async def look_up() -> None:
+                try:
+                    self._facts[identity] = with_reported(self.facts(route), await connection.look_up(route.model))
+                except ModelError as error:
+                    if isinstance(error, BadKey) or (isinstance(error, Transient) and error.unreachable):
+                        del self._lookups[identity]  # It may well answer once that is mended.
+
+            if identity not in self._lookups:
+                self._lookups[identity] = asyncio.create_task(look_up())
+        if not (lookup := self._lookups[identity]).done():
+            await asyncio.shield(lookup)
+
+    async def models(self) -> dict[str, ModelFacts]:
+        """What the endpoint lists, else the catalogue."""
+        try:
+            listed = (await (await self.connect(Fallback(self._settings().model))).look_up()).get("data")
+        except UserError:
+            listed = None
+        reports = [report for report in listed if isinstance(report, dict)] if isinstance(listed, list) else []
+        return {str(r["id"]): with_reported(catalogued(str(r["id"])), r) for r in reports if "id" in r} or CATALOGUE
+
+
+def _import_sdk() -> None:
+    # Collections during the import would stall the event loop, and later ones need never visit what it made.
+    gc.disable()
+    try:
+        importlib.import_module("orihon.model.connection")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+def _open(base_url: str, key: Key, headers: Mapping[str, str], proxy: str | None) -> "Connection":
+    from orihon.model.connection import Connection
+
+    if not base_url.startswith(("http://", "https://")):
+        raise UserError("The endpoint must start with http:// or https://. Check ANTHROPIC_BASE_URL.", "open_settings")
+    try:
+        return Connection(base_url, key, headers, proxy)
+    except Exception as error:
+        raise UserError(f"The endpoint or proxy cannot be used: {error}", "open_settings") from error

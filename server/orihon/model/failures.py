@@ -1,0 +1,161 @@
+"""Telling apart the ways in which a request fails. Overflow has no code, so its text decides, whatever the status."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+
+from orihon.errors import UserError
+from orihon.session.text import first_line
+
+_N = r"(\d[\d,]*)"
+# Wordings that give numbers: `sent` is the input, and `limit` the window.
+_MEASURED = [
+    re.compile(pattern.replace("SENT", f"(?P<sent>{_N})").replace("LIMIT", f"(?P<limit>{_N})"), re.IGNORECASE)
+    for pattern in (
+        r"too long: SENT tokens > LIMIT",
+        r"exceed context limit: SENT \+ [\d,]+ > LIMIT",
+        r"\(SENT tokens\) (?:exceeds the available|is longer than the model's) context \w+ \(LIMIT tokens\)",
+        r"maximum context length is LIMIT(?:.{0,120}?\(SENT (?:in the messages|in your prompt|of text input))?",
+        r"model token limit: LIMIT",
+        r"token count \(SENT\) exceeds the maximum[^(]{0,60}\(LIMIT\)",
+        r"(?:maximum (?:prompt|model) length (?:is|of)|context length of(?: only)?) LIMIT",
+    )
+]
+_OVERFLOW = re.compile(
+    r"(prompt|input) (is )?too long|exceeds? (the )?(available |model's |maximum )*context|exceed_context_size"
+    r"|maximum context length|(longer|greater) than the (model's )?context length|exceeded model token limit"
+    r"|context[ _]?(window|length)[ _]?exceed",
+    re.IGNORECASE,
+)
+_RATE_LIMIT = re.compile(r"rate[ _-]?limit|per (minute|hour|day)|\bTPM\b|too many requests|throttl", re.IGNORECASE)
+_TOO_HEAVY = re.compile(r"request_too_large|maximum allowed number of bytes|too many images|too much media", re.I)
+_SPEND_LIMIT = re.compile(r"spend_limit_reached|You have reached your specified|credit balance is too low")
+_SIGNATURE = re.compile(r"bound to a different conversation|Invalid `signature` in `thinking`")
+_OUTPUT_CAP = re.compile(r"max_tokens: \d+ > (\d+)")
+_STREAM_STATUS = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+    "rate_limit_error": 429,
+}
+_LIMITS = ("requests", "tokens", "input-tokens", "output-tokens")
+
+
+class ModelError(UserError):
+    """Unless it is `Transient`, sending the same again will not help."""
+
+
+class Transient(ModelError):
+    def __init__(self, message: str, wait: float | None = None, *, unreachable: bool = False) -> None:
+        super().__init__(message, "continue")
+        self.wait = wait  # Seconds, if the endpoint said.
+        self.unreachable = unreachable
+
+
+class Overflow(ModelError):
+    def __init__(self, message: str, sent: int | None = None, limit: int | None = None, *, heavy: bool = False) -> None:
+        super().__init__(message, "compact")
+        self.sent, self.limit = sent, limit
+        self.heavy = heavy  # Too many bytes or images, rather than tokens.
+
+
+class BadKey(ModelError):
+    pass
+
+
+class BrokenSignature(ModelError):
+    pass
+
+
+class OutputCapTooHigh(ModelError):
+    def __init__(self, message: str, cap: int) -> None:
+        super().__init__(message, "open_settings")
+        self.cap = cap
+
+
+def classify(status: int, body: object, headers: Mapping[str, str]) -> ModelError:
+    """`status` is 200 for an error event inside a stream."""
+    whole = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False) if body else ""
+    error = body.get("error", body) if isinstance(body, dict) else body
+    details = error if isinstance(error, dict) else {}
+    said = first_line(" ".join(str(details.get("message") or error or "").split()), 400)
+    if status == 200:
+        status = _STREAM_STATUS.get(str(details.get("type")), 500)
+    if _SPEND_LIMIT.search(whole):
+        return ModelError(f"The account cannot spend more: {said} Raise its limit or add credit.", "continue")
+    if overflow := _overflow(whole[:20_000], said, details):
+        return overflow
+    if status == 413 or _TOO_HEAVY.search(whole):
+        return Overflow(f"The request is too large for the endpoint: {said or status}", heavy=True)
+    if _SIGNATURE.search(whole):
+        return BrokenSignature(f"The endpoint refused an earlier thinking block: {said}")
+    if cap := _OUTPUT_CAP.search(whole):
+        return OutputCapTooHigh(f"The endpoint refused the reply's length: {said} Lower `maxTokens`.", int(cap[1]))
+    answered = f"{status}: {said}" if said else str(status)
+    if status == 401:
+        return BadKey(f"The endpoint refused the API key ({answered}). Set a valid key.", "set_api_key")
+    if status == 404:
+        return ModelError(
+            f"The endpoint does not know this model or path ({answered}). Check `model` and `baseUrl`.",
+            "select_model",
+            "open_settings",
+        )
+    if status in (402, 403):
+        return ModelError(f"The endpoint denied access ({answered}). Check the key and its account.", "set_api_key")
+    advice = headers.get("x-should-retry")
+    if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
+        what = "Rate limited" if status == 429 else "The endpoint failed"
+        return Transient(f"{what} ({answered})", _wait_asked(headers, rate_limited=status == 429))
+    return ModelError(f"The endpoint refused the request ({answered}).", "continue")
+
+
+def _overflow(whole: str, said: str, details: Mapping[str, object]) -> Overflow | None:
+    numbers = next((match.groupdict() for pattern in _MEASURED if (match := pattern.search(whole))), None)
+    if numbers is None and (not _OVERFLOW.search(whole) or _RATE_LIMIT.search(said)):
+        return None
+
+    def number(group: str, field: str) -> int | None:
+        text = str((numbers or {}).get(group) or details.get(field) or "").replace(",", "")
+        return int(text) or None if text.isdecimal() else None
+
+    message = f"The context is too long for the model: {said}"
+    return Overflow(message, number("sent", "n_prompt_tokens"), number("limit", "n_ctx"))
+
+
+def _wait_asked(headers: Mapping[str, str], *, rate_limited: bool) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d{1,10}(\.\d+)?", value := headers.get(name, "").strip()):
+            return float(value) * unit
+    with suppress(ValueError, TypeError):
+        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    resets = {limit: reset for limit in _LIMITS if rate_limited and (reset := _reset_in(headers, limit)) is not None}
+    used_up = [reset for limit, reset in resets.items() if headers.get(f"anthropic-ratelimit-{limit}-remaining") == "0"]
+    return max(used_up) if used_up else min(resets.values(), default=None)
+
+
+def _reset_in(headers: Mapping[str, str], limit: str) -> float | None:
+    try:
+        reset = datetime.fromisoformat(headers.get(f"anthropic-ratelimit-{limit}-reset", ""))
+    except ValueError:
+        return None
+    return left if (left := reset.timestamp() - time.time()) > 0 else None
+
+
+def headroom(headers: Mapping[str, str]) -> list[str]:
+    """A line for each rate limit that the headers tell of."""
+    lines = []
+    for limit in _LIMITS:
+        left, total = (headers.get(f"anthropic-ratelimit-{limit}-{part}") for part in ("remaining", "limit"))
+        if left and total:
+            reset = _reset_in(headers, limit)
+            lines.append(
+                f"{limit.replace('-', ' ')}: {left} of {total} left" + (f", full in {reset:.0f} s" if reset else "")
+            )
+    return lines

@@ -1,0 +1,86 @@
+"""Putting a reply together from the events of its stream."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Literal
+
+from orihon.session.entries import Block, Usage
+from orihon.session.text import well_formed
+
+OnDelta = Callable[[Literal["text", "thinking"], str], None]
+
+_DELTA_FIELDS = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
+_USAGE_FIELDS = {
+    "input_tokens": "input",
+    "cache_read_input_tokens": "cache_read",
+    "cache_creation_input_tokens": "cache_write",
+    "output_tokens": "output",
+}
+
+
+class Reply:
+    def __init__(self, model: str, on_delta: OnDelta | None) -> None:
+        self.model = model
+        self.usage = Usage()
+        self.stop_reason: str | None = None
+        self.finished = False
+        self.has_broken_call = False
+        self.content: list[Block] = []  # Set by `assemble`.
+        self._on_delta = on_delta
+        self._blocks: dict[int, Block] = {}
+        self._pieces: dict[tuple[int, str], list[str]] = {}
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.content if block["type"] == "text")
+
+    @property
+    def calls(self) -> list[Block]:
+        return [block for block in self.content if block["type"] == "tool_use"]
+
+    def take(self, event: dict[str, Any]) -> None:
+        match event["type"]:
+            case "content_block_delta" if field := _DELTA_FIELDS.get(event["delta"]["type"]):
+                piece = event["delta"][field]
+                self._pieces.setdefault((event["index"], field), []).append(piece)
+                if self._on_delta and piece and field in ("text", "thinking"):
+                    self._on_delta("text" if field == "text" else "thinking", piece)
+            case "content_block_start":
+                self._blocks[event["index"]] = {"type": event["content_block"]["type"], **event["content_block"]}
+            case "message_start":
+                self._count(event["message"].get("usage"))
+            case "message_delta":
+                self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
+                self._count(event.get("usage"))
+            case "message_stop":
+                self.finished = True
+
+    def assemble(self) -> None:
+        for (index, field), pieces in self._pieces.items():
+            block, whole = self._blocks.get(index, {}), "".join(pieces)
+            if field != "partial_json":
+                block[field] = (block.get(field) or "") + whole
+            elif whole.strip():
+                try:
+                    block["input"] = json.loads(whole)
+                except (ValueError, RecursionError):
+                    block["input"] = None
+        for block in self._blocks.values():
+            if block["type"] in ("text", "thinking"):
+                block.setdefault(block["type"], "")
+            elif block["type"] == "tool_use" and not (
+                isinstance(block.setdefault("input", {}), dict) and isinstance(block.get("name"), str)
+            ):
+                block["input"], block["name"], self.has_broken_call = {}, str(block.get("name")), True
+        self.content = well_formed(list(self._blocks.values()))
+
+    def _count(self, usage: dict[str, Any] | None) -> None:
+        for key, name in _USAGE_FIELDS.items():
+            # Some gateways close with zeros for what they reported at the start.
+            if usage and (count := usage.get(key)):
+                setattr(self.usage, name, int(count))

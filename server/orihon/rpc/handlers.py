@@ -1,0 +1,269 @@
+"""One function for each of `wire.METHODS`: it finds the session, calls the agent, and shapes the answer."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from orihon.agent import conversation, reports, revisions
+from orihon.agent.agent import Agent
+from orihon.agent.commands import COMMANDS
+from orihon.agent.loop import Limits
+from orihon.agent.queue import Ending
+from orihon.agent.workbench import Workbench
+from orihon.compaction.limits import meter_of
+from orihon.compaction.triggers import Trigger
+from orihon.errors import UserError
+from orihon.model.catalogue import price_of
+from orihon.rpc import wire
+from orihon.session import history, views
+from orihon.session.entries import Attached, Choice, Label
+from orihon.session.events import Meter
+from orihon.session.text import first_line, short_count
+from orihon.tools import attachments, file_search
+from orihon.tools.host import Answer
+from orihon.tools.masking import mask
+
+F = TypeVar("F", bound=Callable[..., Any])
+HANDLERS: dict[str, Callable[[Workbench, Any], Any]] = {}
+
+
+def method(name: str) -> Callable[[F], F]:
+    def register(handler: F) -> F:
+        HANDLERS[f"orihon/{name}"] = handler
+        return handler
+
+    return register
+
+
+def session_method(name: str) -> Callable[[F], F]:
+    """Its handler gets the agent of the session that the params name."""
+
+    def register(handler: F) -> F:
+        HANDLERS[f"orihon/{name}"] = lambda bench, params: handler(bench.agent(params.session_id), params)
+        return handler
+
+    return register
+
+
+def _result(agent: Agent, ending: Ending) -> wire.PromptResult:
+    session_id = ending.session_id or agent.session.id
+    return wire.PromptResult(session_id=session_id, stop_reason=ending.stop_reason, error=ending.error)
+
+
+@method("session/new")
+def new_session(bench: Workbench, _: wire.Nothing) -> views.SessionView:
+    return bench.new().display.view()
+
+
+@method("session/open")
+def open_session(bench: Workbench, params: wire.SessionRef) -> views.SessionView:
+    return bench.open(params.session_id).display.view()
+
+
+@method("session/close")
+async def close_session(bench: Workbench, params: wire.SessionRef) -> None:
+    await bench.close(params.session_id)
+
+
+@method("session/list")
+def list_sessions(bench: Workbench, _: wire.Nothing) -> list[views.SessionInfo]:
+    return bench.surroundings.store.list()
+
+
+@method("session/rename")
+def rename_session(bench: Workbench, params: wire.RenameParams) -> None:
+    if not params.title.strip():
+        raise UserError("A session's title cannot be empty.")
+    bench.rename(params.session_id, first_line(params.title))
+
+
+@method("session/fork")
+def fork_session(bench: Workbench, params: wire.SessionRef) -> wire.SessionRef:
+    return wire.SessionRef(session_id=bench.fork(params.session_id).session.id)
+
+
+@method("session/delete")
+async def delete_session(bench: Workbench, params: wire.SessionRef) -> None:
+    await bench.delete(params.session_id)
+
+
+@session_method("session/history")
+def earlier_page(agent: Agent, params: wire.HistoryParams) -> views.Page:
+    return history.page(agent.session.log, agent.session.context, agent.surroundings.roots[0], params.before)
+
+
+@session_method("session/prompt")
+async def prompt(agent: Agent, params: wire.PromptParams) -> wire.PromptResult:
+    attach: list[conversation.Attach] = [partial(_attach, agent, each) for each in params.attachments]
+    return _result(
+        agent, await conversation.prompt(agent, params.text, attach, Limits(params.max_steps, params.max_cost))
+    )
+
+
+async def _attach(agent: Agent, given: wire.Attachment) -> Attached:
+    match given:
+        case wire.FileAttachment():
+            return await attachments.attach_path(agent.tool_host, given.path, given.start_line, given.end_line)
+        case wire.SelectionAttachment():
+            return attachments.attach_selection(
+                agent.tool_host, given.path, given.start_line, given.end_line, given.text
+            )
+        case wire.ImageAttachment():
+            return await asyncio.to_thread(attachments.attach_image, agent.tool_host, given.data, given.name)
+
+
+@session_method("session/continue")
+async def resume(agent: Agent, _: wire.SessionRef) -> wire.PromptResult:
+    return _result(agent, await conversation.resume(agent))
+
+
+@session_method("session/cancel")
+async def cancel(agent: Agent, _: wire.SessionRef) -> None:
+    await agent.stop()
+
+
+@session_method("session/context")
+async def context(agent: Agent, _: wire.SessionRef) -> Meter:
+    await agent.discover_model()
+    return meter_of(agent)
+
+
+@session_method("session/insight")
+def insight(agent: Agent, _: wire.SessionRef) -> views.Insight:
+    return reports.insight(agent)
+
+
+@session_method("session/choose")
+def choose(agent: Agent, params: wire.ChooseParams) -> None:
+    choice = Choice(model=params.model, thinking=params.thinking, mode=params.mode, full_window=params.full_window)
+    revisions.choose(agent, choice)
+
+
+@session_method("queue/edit")
+def edit_queued(agent: Agent, params: wire.QueueEditParams) -> None:
+    agent.queue.edit(params.key, params.text and mask(params.text, agent.surroundings.secrets))
+
+
+@session_method("approval/answer")
+def answer_approval(agent: Agent, params: wire.AnswerParams) -> None:
+    agent.approvals.answer(params.approval_id, Answer(params.answer, params.reason))
+
+
+@session_method("approval/diff")
+def approval_diff(agent: Agent, params: wire.ApprovalRef) -> views.Diff:
+    return agent.approvals.diff(params.approval_id)
+
+
+@session_method("plan/answer")
+async def answer_plan(agent: Agent, params: wire.PlanParams) -> wire.PromptResult:
+    return _result(agent, await conversation.answer_plan(agent, params.answer))
+
+
+@session_method("entry/text")
+def entry_text(agent: Agent, params: wire.EntryRef) -> wire.Text:
+    return wire.Text(text=revisions.whole_text(agent, params.entry_id))
+
+
+@session_method("entry/pin")
+def pin(agent: Agent, params: wire.EntryRef) -> None:
+    revisions.pin(agent, revisions.whole_text(agent, params.entry_id), params.entry_id)
+
+
+@session_method("entry/unpin")
+def unpin(agent: Agent, params: wire.EntryRef) -> None:
+    revisions.unpin(agent, params.entry_id)
+
+
+@session_method("entry/archive")
+async def archive_entry(agent: Agent, params: wire.EntryRef) -> wire.PromptResult:
+    trigger = Trigger("manual", only=params.entry_id)
+    return _result(agent, await conversation.perform(agent, partial(revisions.compact, agent, trigger)))
+
+
+@session_method("entry/compactTo")
+async def compact_to(agent: Agent, params: wire.EntryRef) -> wire.PromptResult:
+    trigger = Trigger("manual", cut_at=params.entry_id)
+    return _result(agent, await conversation.perform(agent, partial(revisions.compact, agent, trigger)))
+
+
+@session_method("entry/editSummary")
+async def edit_summary(agent: Agent, params: wire.SummaryParams) -> None:
+    await revisions.edit_summary(agent, params.entry_id, params.summary)
+
+
+@session_method("tree/list")
+def tree(agent: Agent, _: wire.SessionRef) -> list[views.TreeNode]:
+    return history.tree(agent.session.log, agent.session.context)
+
+
+@session_method("tree/label")
+def label(agent: Agent, params: wire.LabelParams) -> None:
+    agent.record(Label(target=revisions.said(agent, params.entry_id).id, label=first_line(params.label)))
+
+
+@session_method("tree/changes")
+def changes_left_behind(agent: Agent, params: wire.EntryRef) -> list[str]:
+    return revisions.files_left_behind(agent, params.entry_id)
+
+
+@session_method("tree/branch")
+async def branch(agent: Agent, params: wire.BranchParams) -> wire.BranchResult:
+    return wire.BranchResult(text=await revisions.branch(agent, params.entry_id, revert_files=params.revert_files))
+
+
+@session_method("change/diff")
+def change_diff(agent: Agent, params: wire.ChangeParams) -> views.Diff:
+    return revisions.diff(agent, params.entry_id, params.path)
+
+
+@session_method("change/revert")
+async def revert(agent: Agent, params: wire.ChangeParams) -> None:
+    await revisions.revert(agent, params.entry_id, params.path)
+
+
+@session_method("archive/list")
+async def transcripts(agent: Agent, _: wire.SessionRef) -> list[views.Transcript]:
+    return await asyncio.to_thread(reports.transcripts, agent.session)
+
+
+@session_method("archive/locate")
+def locate(agent: Agent, params: wire.LocateParams) -> views.Location:
+    return reports.locate(agent.session, params.turn)
+
+
+@session_method("job/stop")
+def stop_job(agent: Agent, params: wire.JobRef) -> None:
+    agent.toolbox.jobs.stop(params.job_id)
+
+
+@method("files/search")
+async def search_files(bench: Workbench, params: wire.Query) -> list[str]:
+    return await file_search.search_files(bench.surroundings.roots, bench.surroundings.client.ripgrep, params.query)
+
+
+@method("commands/list")
+def list_commands(_bench: Workbench, _: wire.Nothing) -> list[wire.CommandInfo]:
+    return [
+        wire.CommandInfo(name=name, arguments=each.arguments, description=each.description)
+        for name, each in COMMANDS.items()
+    ]
+
+
+@method("models/list")
+async def list_models(bench: Workbench, _: wire.Nothing) -> list[wire.ModelInfo]:
+    def detail(model: str, window: int) -> str:
+        price = price_of(model, bench.surroundings.settings)
+        return f"{short_count(window)} window" + (f" · ${price.input:g} per million input tokens" if price else "")
+
+    if unusable := bench.surroundings.configuration.unusable:
+        raise UserError(unusable, "open_settings")
+    models = await bench.surroundings.endpoints.models()
+    return [wire.ModelInfo(id=model, detail=detail(model, facts.window)) for model, facts in models.items()]
+
+
+@method("credentials/set")
+def set_key(bench: Workbench, params: wire.ApiKeyParams) -> None:
+    if not bench.surroundings.scripted:
+        bench.surroundings.endpoints.credentials.given = params.api_key
+        bench.surroundings.refresh()

@@ -1,0 +1,249 @@
+"""The context: what one branch of the log means for the next request.
+
+`derive` reads a branch from its latest fold on. After that, `Context.add` follows the log entry by entry, until an
+edit (an entry that changes what was sent before) calls for deriving it again. Whatever the log holds, the messages
+are valid for the API once `open_calls` is empty.
+"""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from orihon.session import entries as e
+from orihon.session.blobs import Blobs
+from orihon.session.log import Log, Stub
+from orihon.session.messages import (
+    Message,
+    assistant_message,
+    calls_of,
+    fold_message,
+    result_message,
+    user_message,
+)
+from orihon.session.text import estimate_tokens
+
+EDITS = (e.Setup, e.Compaction, e.Undo, e.SummaryEdit, e.ThinkingDropped, e.Branch)
+PINS = "pins"  # The topic under which the model is told of pins.
+SAID = frozenset({"user", "note", "assistant", "result"})
+# These stay in force across a fold.
+_LASTING = frozenset({"pin", "unpin", "choice", "refusal"})
+_BREAK_THE_PREFIX = frozenset({"setup", "compaction", "undo", "summary_edit", "thinking_dropped"})
+# No tokenizer counts under half of our estimate, or over three times it.
+_LEAST_RATIO, _MOST_RATIO = 0.5, 3.0
+
+
+class Context:
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+        self.messages: list[Message] = []
+        self.open_calls: dict[str, e.Block] = {}
+        self.call_ids: set[str] = set()
+        self.setup: e.Setup | None = None
+        self.fixed = (0, 0, 0, 0)  # Estimates for the system prompt, the tools, the system context and the skills.
+        self.fold: e.Compaction | None = None
+        self.summary = ""
+        self.latest_compaction: e.Compaction | None = None
+        self.undone: set[int] = set()
+        self.placeholders: dict[int, str] = {}
+        self.last_edit = 0  # Thinking and reported usage from before this entry no longer hold.
+        self.turn = 0
+        self.turn_end: e.TurnEnd | None = None  # None while the turn is open.
+        self.choice = e.Choice()
+        self.pins: dict[int, e.Pin] = {}
+        self.todos: list[e.Todo] = []
+        self.told: dict[str, str] = {}
+        self.seen: dict[str, str] = {}  # File -> its digest as the model knows it.
+        self.windows: dict[str, int] = {}  # Model -> the window that a refusal showed.
+        self.replied_at = 0.0
+        self.estimate = 0  # Of the whole request, uncorrected.
+        self.size = 0  # Of the messages, in bytes.
+        self.images = 0
+        self.ratio = 1.0  # The endpoint's count for one estimated token.
+        self.undercounted = False  # The endpoint reports far less than it was sent, so it may be cutting it.
+        self._report: tuple[int, int] | None = None  # The last count, and the estimate that it stands for.
+
+    @property
+    def tokens(self) -> int:
+        """The one number behind the meter and the triggers."""
+        counted, covered = self._report or (0, 0)
+        return counted + self.corrected(self.estimate - covered)
+
+    def corrected(self, estimate: int) -> int:
+        return round(estimate * self.ratio)
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether the latest turn ended with the model's final answer."""
+        return self.turn == 0 or (self.turn_end is not None and self.turn_end.stop_reason == "end_turn")
+
+    def is_current_request(self, message: Message) -> bool:
+        return isinstance(message.entry, e.User) and message.entry.turn == self.turn and not self.is_answered
+
+    def add(self, entry: e.AnyEntry) -> None:
+        match entry:
+            case e.User() | e.Note():
+                self._add_user(entry)
+            case e.Assistant():
+                self._add_assistant(entry)
+            case e.Result():
+                self._add_result(entry)
+            case e.Setup():
+                self._set_up(entry)
+            case e.Compaction() if entry.first_kept_entry_id is not None:
+                self.told[PINS] = self.pins_digest  # A fold restates them.
+            case e.Pin():
+                self.pins[entry.id] = entry
+            case e.Unpin():
+                self.pins.pop(entry.target, None)
+            case e.TodoList():
+                self.todos = entry.todos
+            case e.Choice():
+                self._choose(entry)
+            case e.Refusal():
+                self._learn(entry)
+            case e.TurnEnd():
+                self.turn_end = entry
+
+    @property
+    def pins_digest(self) -> str:
+        return ",".join(map(str, self.pins))
+
+    def open_with(self, fold: e.Compaction, summary: str) -> None:
+        self.fold, self.summary, self.turn = fold, summary, fold.turn
+        if fold.keepsakes:
+            self.seen = {path: mark.digest for path, mark in fold.keepsakes.files.items()}
+        self._push(fold_message(fold, summary, self._blobs))
+
+    def calibrate(self, counted: int, estimate: int) -> bool:
+        """Correct later estimates by one count, and tell whether that count can be believed."""
+        if not counted or not estimate:
+            return False
+        self.undercounted = counted < estimate * _LEAST_RATIO
+        self.ratio = 1.0 if self.undercounted else min(counted / estimate, _MOST_RATIO)
+        return not self.undercounted
+
+    def _add_user(self, entry: e.User | e.Note) -> None:
+        self._answer_lost_calls()
+        self._push(user_message(entry, self._blobs, self.placeholders.get(entry.id)))
+        if isinstance(entry, e.User):
+            self.turn, self.turn_end = entry.turn, None
+            self.seen |= {attached.file.path: attached.file.digest for attached in entry.attached if attached.file}
+        elif entry.topic:
+            self.told[entry.topic] = entry.digest or ""
+
+    def _add_assistant(self, entry: e.Assistant) -> None:
+        if entry.discarded:
+            return
+        self._answer_lost_calls()
+        if not self.messages:
+            self._add_user(e.Note(id=entry.id, turn=entry.turn, text="The user's first message was lost."))
+        fresh = entry.id > self.last_edit
+        self._push(assistant_message(entry, self.placeholders.get(entry.id), with_thinking=fresh))
+        self.open_calls = {call["id"]: call for call in calls_of(entry)}
+        self.call_ids.update(self.open_calls)
+        self.turn, self.turn_end, self.replied_at = entry.turn, None, entry.timestamp
+        if usage := entry.usage:
+            believed = self.calibrate(usage.prompt, entry.estimate)
+            self._report = (usage.prompt + usage.output, self.estimate) if believed and fresh else None
+            if usage.prompt > self.windows.get(entry.model, usage.prompt):
+                del self.windows[entry.model]  # It took more than that, so the refusal no longer holds.
+
+    def _add_result(self, entry: e.Result) -> None:
+        has_call = self.open_calls.pop(entry.call_id, None) is not None
+        if not has_call:
+            self._answer_lost_calls()
+        self._push(result_message(entry, self._blobs, self.placeholders.get(entry.id), has_call=has_call))
+        if file := entry.outcome.file:
+            self.seen[file.path] = file.digest
+
+    def _answer_lost_calls(self) -> None:
+        for call in list(self.open_calls.values()):
+            lost = e.Outcome(text="The record of this call's result was lost.", is_error=True)
+            last = self.messages[-1].entry
+            self._add_result(
+                e.Result(id=last.id, turn=last.turn, call_id=call["id"], tool=call["name"], target="", outcome=lost)
+            )
+
+    def _push(self, message: Message) -> None:
+        if message.blocks:
+            self.messages.append(message)
+            self.estimate += message.tokens
+            self.size += message.size
+            self.images += message.images
+
+    def _set_up(self, setup: e.Setup) -> None:
+        texts = setup.system, msgspec.json.encode(setup.tools).decode(), setup.context, setup.skills
+        system, tools, context, skills = map(estimate_tokens, texts)
+        self.estimate += system + tools + context + skills - sum(self.fixed)
+        self.setup, self.fixed = setup, (system, tools, context, skills)
+        self.told = {**setup.told, PINS: self.told.get(PINS, "")}
+
+    def _choose(self, choice: e.Choice) -> None:
+        for name in ("model", "thinking", "mode", "full_window"):
+            if (value := getattr(choice, name)) is not None:
+                setattr(self.choice, name, value)
+        if choice.model:
+            self.windows.pop(choice.model, None)  # Choosing a model again is how a user clears a learnt window.
+
+    def _learn(self, refusal: e.Refusal) -> None:
+        if refusal.window:
+            self.windows[refusal.model] = refusal.window
+        if refusal.counted and self.calibrate(refusal.counted, refusal.estimate) and refusal.id > self.last_edit:
+            self._report = refusal.counted, refusal.estimate
+
+
+def derive(log: Log, blobs: Blobs, imagined: Sequence[e.AnyEntry] = ()) -> Context:
+    """The context at the log's head, or as it would be with `imagined` entries after it."""
+    extra: dict[int, e.AnyEntry] = {}
+    branch = list(log.ancestry(log.head))[::-1]
+    for entry in imagined:
+        entry.id = max(log.stubs, default=0) + len(extra) + 1
+        extra[entry.id] = entry
+        branch.append(Stub(str(entry.__struct_config__.tag), entry.id, None, 0, 0, 0, 0))
+
+    def read(entry_id: int) -> e.AnyEntry | None:
+        return extra.get(entry_id) or log.read(entry_id)
+
+    context = Context(blobs)
+    _find_fold(context, branch, read)
+    for stub in live_stubs(context, branch):
+        if entry_read := read(stub.id):
+            context.add(entry_read)
+    if not context.replied_at:  # The tail has no reply, but the endpoint still counts as it did.
+        for reply in log.of_type(e.Assistant, (stub for stub in reversed(branch) if stub.tokens)):
+            context.calibrate(reply.usage.prompt if reply.usage else 0, reply.estimate)
+            break
+    return context
+
+
+def live_stubs(context: Context, branch: list[Stub]) -> list[Stub]:
+    """The entries of a branch, oldest first, on which its context depends."""
+    fold = context.fold
+    start = (fold.first_kept_entry_id or 0) if fold else 0
+    newest = {stub.type: stub.id for stub in branch}
+    also = {newest.get(kind) for kind in ("setup", "todos", "turn_end")} | set(fold.request_ids if fold else ())
+    return [
+        stub
+        for stub in branch
+        if (stub.id >= start or stub.id in also or stub.type in _LASTING) and stub.id not in context.undone
+    ]
+
+
+def _find_fold(context: Context, branch: list[Stub], read: Callable[[int], e.AnyEntry | None]) -> None:
+    """Walk back through the edits, to the fold that is in force."""
+    summaries: dict[int, str] = {}
+    for stub in reversed(branch):
+        if stub.type not in _BREAK_THE_PREFIX or stub.id in context.undone:
+            continue
+        context.last_edit = context.last_edit or stub.id
+        match read(stub.id):
+            case e.Undo(target=target):
+                context.undone.add(target)
+            case e.SummaryEdit(target=target, summary=summary):
+                summaries.setdefault(target, summary)
+            case e.Compaction() as compaction:
+                context.latest_compaction = context.latest_compaction or compaction
+                context.placeholders = compaction.placeholders | context.placeholders
+                if compaction.first_kept_entry_id is not None:
+                    context.open_with(compaction, summaries.get(compaction.id, compaction.summary))
+                    return

@@ -1,0 +1,50 @@
+"""Measuring and shortening text."""
+
+import json
+from typing import Any
+
+import msgspec
+
+# Fitted on Claude 4.5 and 4.6. What the endpoint reports corrects it for other tokenizers.
+BYTES_PER_TOKEN = 3.2
+
+
+def estimate_tokens(text: str) -> int:
+    # A CJK character is a token, and takes two bytes more than an ASCII one.
+    wide = 0 if text.isascii() else (len(text.encode()) - len(text)) // 2
+    return round((len(text) - wide) / BYTES_PER_TOKEN) + wide
+
+
+def characters_for(text: str, tokens: int) -> int:
+    """About how many characters of this text make up `tokens`."""
+    return max(0, tokens) * len(text) // max(1, estimate_tokens(text))
+
+
+def first_line(text: str, limit: int = 80) -> str:
+    line = text.lstrip()[: limit + 1].partition("\n")[0].rstrip()
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def head_and_tail(text: str, characters: int, gap: str = "[…]") -> str:
+    if len(text) <= characters + len(gap):
+        return text
+    half = characters // 2
+    return f"{text[:half]}\n{gap}\n{text[len(text) - half :]}"
+
+
+def short_count(tokens: int) -> str:
+    if tokens < 1_000:
+        return str(tokens)
+    if tokens < 999_500:
+        return f"{tokens / 1_000:.{0 if tokens >= 10_000 else 1}f}k"
+    return f"{tokens / 1_000_000:.1f}M"
+
+
+def well_formed(value: Any) -> Any:
+    """JSON can spell half a surrogate pair, which UTF-8 cannot hold. Join the halves that match, replace the rest."""
+    try:
+        msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        units = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
+        return json.loads(units.decode("utf-16", "replace"))
+    return value

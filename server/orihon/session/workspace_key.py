@@ -1,0 +1,63 @@
+"""Finding a workspace's state folder, also after the workspace was renamed.
+
+Nothing inside the workspace takes part, so `git clean` cannot lose the key and a clone cannot plant one.
+"""
+
+import hashlib
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+
+from orihon.session.private_files import write_whole
+
+
+class _Record(msgspec.Struct):
+    path: str
+    inode: int
+    born: str  # Empty where the file system does not tell.
+
+
+def workspace_folder(state: Path, workspace: Path) -> Path:
+    """The state folder of a workspace, which keeps its name for good."""
+    folder = state / "workspaces"
+    name = hashlib.sha256(bytes(workspace)).hexdigest()[:12]
+    inode = workspace.stat().st_ino
+    path = workspace.as_uri()
+    records = {file.parent: record for file in folder.glob("*/workspace.json") if (record := _read(file))}
+    home = next((home for home, record in records.items() if record.path == path), None)
+    if home and records[home].inode == inode:
+        return home
+    current = _Record(path, inode, _birth(workspace))
+    # A deleted folder's inode is soon given to a new one, so only the time of birth shows a rename.
+    renamed = (
+        h for h, record in records.items() if current.born and (record.inode, record.born) == (inode, current.born)
+    )
+    # The plain name lets two windows that open a new workspace at once agree.
+    new = folder / (name if folder / name not in records else secrets.token_hex(6))
+    found = next(renamed, home or new)
+    if home and home != found:  # It took another workspace's place, which must not answer to this path any more.
+        write_whole(home / "workspace.json", msgspec.json.encode(msgspec.structs.replace(records[home], path="")))
+    write_whole(found / "workspace.json", msgspec.json.encode(current))
+    return found
+
+
+def _read(file: Path) -> _Record | None:
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=_Record)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _birth(folder: Path) -> str:
+    if sys.platform == "linux":  # Python does not expose statx.
+        command = ["stat", "--format=%.9W", "--", str(folder)]
+        try:
+            born = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL).stdout.strip()
+        except OSError:
+            return ""
+        return born if born[:1] in tuple("123456789") else ""
+    status = folder.stat()
+    return str(getattr(status, "st_birthtime", status.st_ctime))
