@@ -1,0 +1,76 @@
+/** What the extension and its webview say to each other. */
+
+import type { Action, Attachment, Event, Methods, SessionView } from "./wire";
+
+export type Method = keyof Methods;
+
+/** A step that a button can offer: the server's own, or one about the server. */
+export type NextStep = Action | "retry" | "show_logs" | "try_demo";
+
+export const STEP_LABELS: Record<NextStep, string> = {
+  compact: "Compact context",
+  continue: "Continue",
+  fork: "Fork session",
+  open_folder: "Open folder",
+  open_settings: "Open settings",
+  select_model: "Select model",
+  set_api_key: "Set API key",
+  retry: "Retry",
+  show_logs: "Show logs",
+  try_demo: "Try the demo",
+};
+
+export interface Notice {
+  level: "info" | "warning" | "error";
+  text: string;
+  actions: NextStep[];
+}
+
+/** Why there is no session to draw. */
+export type Absence = { kind: "starting"; text: string } | { kind: "failed"; notice: Notice };
+
+export interface Tab {
+  sessionId: string;
+  title: string;
+  status: "idle" | "working" | "waiting" | "ended";
+}
+
+/** What the commands of a message's menu are given. */
+export interface MessageTarget {
+  entryId: number;
+}
+
+export type PanelCommand = "leaveDemo" | "selectMode" | "selectModel" | "selectThinking" | "undoCompaction";
+
+/** What the webview can ask of the editor. Entries and approvals are those of the session on show. */
+export interface EditorCalls {
+  ready(): void;
+  takeStep(step: NextStep): unknown;
+  runCommand(command: PanelCommand): unknown;
+  showSession(sessionId: string): unknown;
+  closeSession(sessionId: string): unknown;
+  keepAttachments(attachments: Attachment[]): unknown;
+  copy(text: string): unknown;
+  openFile(path: string, line: number | null): unknown;
+  openText(entryId: number, name: string): unknown;
+  openChange(entryId: number, path: string): unknown;
+  openApproval(approvalId: number): unknown;
+  openTranscript(entryId: number): unknown;
+  openTurn(turn: number): unknown;
+  editSummary(entryId: number): unknown;
+}
+
+export type ToExtension =
+  | { id: number; to: "server"; method: Method; params: Methods[Method]["params"] }
+  | { id: number; to: "editor"; name: keyof EditorCalls; args: unknown[] };
+
+export type ToPanel =
+  | { type: "answer"; id: number; result?: unknown; failure?: Notice }
+  | { type: "absence"; absence: Absence }
+  | { type: "view"; view: SessionView }
+  | { type: "event"; event: Event }
+  | { type: "notice"; notice: Notice }
+  | { type: "tabs"; tabs: Tab[] }
+  | { type: "compose"; text?: string; attachments?: Attachment[] }
+  | { type: "keptAttachments"; attachments: Attachment[] }
+  | { type: "showContext" };

@@ -1,0 +1,548 @@
+// Generated from server/orihon/rpc/wire.py by `npm run generate`. Do not edit.
+
+export const EVENT = "orihon/event";
+export const DIAGNOSTICS = "orihon/editor/diagnostics";
+export const USER_ERROR = -32803;
+
+export type Action = "compact" | "continue" | "fork" | "open_folder" | "open_settings" | "select_model" | "set_api_key";
+export type Attachment = FileAttachment | SelectionAttachment | ImageAttachment;
+export type Event = ItemEvent | DeltaEvent | DraftEndEvent | ToolOutputEvent | StateEvent | MeterEvent | NoticeEvent | TurnEndEvent | ResetEvent | SwitchedEvent | CompactionStartEvent | CompactionProgressEvent | CompactionEndEvent | RetryStartEvent | RetryEndEvent;
+export type Item = UserItem | AssistantItem | ToolItem | FoldItem | TurnEndItem;
+
+export interface Methods {
+  "orihon/session/new": { params: Nothing; result: SessionView };
+  "orihon/session/open": { params: SessionRef; result: SessionView };
+  "orihon/session/close": { params: SessionRef; result: null };
+  "orihon/session/list": { params: Nothing; result: Array<SessionInfo> };
+  "orihon/session/rename": { params: RenameParams; result: null };
+  "orihon/session/fork": { params: SessionRef; result: SessionRef };
+  "orihon/session/delete": { params: SessionRef; result: null };
+  "orihon/session/history": { params: HistoryParams; result: Page };
+  "orihon/session/prompt": { params: PromptParams; result: PromptResult };
+  "orihon/session/continue": { params: SessionRef; result: PromptResult };
+  "orihon/session/cancel": { params: SessionRef; result: null };
+  "orihon/session/context": { params: SessionRef; result: Meter };
+  "orihon/session/insight": { params: SessionRef; result: Insight };
+  "orihon/session/choose": { params: ChooseParams; result: null };
+  "orihon/queue/edit": { params: QueueEditParams; result: null };
+  "orihon/approval/answer": { params: AnswerParams; result: null };
+  "orihon/approval/diff": { params: ApprovalRef; result: Diff };
+  "orihon/plan/answer": { params: PlanParams; result: PromptResult };
+  "orihon/entry/text": { params: EntryRef; result: Text };
+  "orihon/entry/pin": { params: EntryRef; result: null };
+  "orihon/entry/unpin": { params: EntryRef; result: null };
+  "orihon/entry/archive": { params: EntryRef; result: PromptResult };
+  "orihon/entry/compactTo": { params: EntryRef; result: PromptResult };
+  "orihon/entry/editSummary": { params: SummaryParams; result: null };
+  "orihon/tree/list": { params: SessionRef; result: Array<TreeNode> };
+  "orihon/tree/label": { params: LabelParams; result: null };
+  "orihon/tree/changes": { params: EntryRef; result: Array<string> };
+  "orihon/tree/branch": { params: BranchParams; result: BranchResult };
+  "orihon/change/diff": { params: ChangeParams; result: Diff };
+  "orihon/change/revert": { params: ChangeParams; result: null };
+  "orihon/archive/list": { params: SessionRef; result: Array<Transcript> };
+  "orihon/archive/locate": { params: LocateParams; result: Location };
+  "orihon/job/stop": { params: JobRef; result: null };
+  "orihon/files/search": { params: Query; result: Array<string> };
+  "orihon/commands/list": { params: Nothing; result: Array<CommandInfo> };
+  "orihon/models/list": { params: Nothing; result: Array<ModelInfo> };
+  "orihon/credentials/set": { params: ApiKeyParams; result: null };
+  "orihon/demo/play": { params: SessionRef; result: null };
+}
+
+export interface AnswerParams {
+  sessionId: string;
+  approvalId: number;
+  answer: "allow" | "always" | "deny";
+  reason?: string;
+}
+
+export interface ApiKeyParams {
+  apiKey: string | null;
+}
+
+export interface Approval {
+  id: number;
+  question: Question;
+}
+
+export interface ApprovalRef {
+  sessionId: string;
+  approvalId: number;
+}
+
+export interface AssistantItem {
+  kind: "assistant";
+  key: string;
+  entryId: number | null;
+  turn: number;
+  markdown: string;
+  thinking: string;
+}
+
+export interface BranchParams {
+  sessionId: string;
+  entryId: number;
+  revertFiles?: boolean;
+}
+
+export interface BranchResult {
+  text: string | null;
+}
+
+export interface Bucket {
+  name: string;
+  tokens: number;
+}
+
+export interface ChangeParams {
+  sessionId: string;
+  entryId: number;
+  path?: string | null;
+}
+
+export interface ChangedFile {
+  path: string;
+  label: string;
+  created: boolean;
+}
+
+export interface ChartPoint {
+  tokens: number;
+  dollars: number;
+  compaction: boolean;
+}
+
+export interface ChooseParams {
+  sessionId: string;
+  model?: string | null;
+  thinking?: "auto" | "high" | "low" | "max" | "medium" | "off" | "xhigh" | null;
+  mode?: "ask" | "auto" | "edits" | "plan" | null;
+  fullWindow?: boolean | null;
+}
+
+export interface ClientSettings {
+  settings?: Record<string, unknown>;
+  workspaceSettings?: Record<string, unknown>;
+}
+
+export interface CommandInfo {
+  name: string;
+  arguments: string;
+  description: string;
+}
+
+export interface CompactionEndEvent {
+  type: "compaction_end";
+  sessionId: string;
+  trigger: string;
+  outcome: "applied" | "cancelled" | "failed";
+  line: string | null;
+  entryId: number | null;
+  tokensBefore: number | null;
+  tokensAfter: number | null;
+  transcript: string | null;
+}
+
+export interface CompactionProgressEvent {
+  type: "compaction_progress";
+  sessionId: string;
+  message: string;
+}
+
+export interface CompactionStartEvent {
+  type: "compaction_start";
+  sessionId: string;
+  trigger: string;
+  background: boolean;
+}
+
+export interface DeltaEvent {
+  type: "delta";
+  sessionId: string;
+  channel: "text" | "thinking";
+  text: string;
+}
+
+export interface Diagnostic {
+  path: string;
+  line: number;
+  severity: "error" | "warning";
+  message: string;
+}
+
+export interface DiagnosticsParams {
+  path: string | null;
+}
+
+export interface Diff {
+  path: string;
+  before: string;
+  after: string;
+}
+
+export interface DraftEndEvent {
+  type: "draft_end";
+  sessionId: string;
+  kept: boolean;
+}
+
+export interface EntryRef {
+  sessionId: string;
+  entryId: number;
+}
+
+export interface ErrorData {
+  actions: Array<"compact" | "continue" | "fork" | "open_folder" | "open_settings" | "select_model" | "set_api_key">;
+}
+
+export interface Failure {
+  message: string;
+  actions?: Array<"compact" | "continue" | "fork" | "open_folder" | "open_settings" | "select_model" | "set_api_key">;
+  isLimit?: boolean;
+}
+
+export interface FileAttachment {
+  kind: "file";
+  path: string;
+  startLine?: number | null;
+  endLine?: number | null;
+}
+
+export interface FoldItem {
+  kind: "fold";
+  key: string;
+  entryId: number | null;
+  line: string;
+  summary: string;
+  details: Array<string>;
+  hasTranscript: boolean;
+  undone: boolean;
+}
+
+export interface HistoryParams {
+  sessionId: string;
+  before: number;
+}
+
+export interface ImageAttachment {
+  kind: "image";
+  data: string;
+  name?: string;
+}
+
+export interface InitializationOptions {
+  settings?: Record<string, unknown>;
+  workspaceSettings?: Record<string, unknown>;
+  trusted?: boolean;
+  apiKey?: string | null;
+  ripgrep?: string | null;
+  approvals?: boolean;
+  editor?: boolean;
+  strictSettings?: boolean;
+}
+
+export interface Insight {
+  largest: Array<LargeItem>;
+  chart: Array<ChartPoint>;
+}
+
+export interface ItemEvent {
+  type: "item";
+  sessionId: string;
+  item: UserItem | AssistantItem | ToolItem | FoldItem | TurnEndItem;
+}
+
+export interface Job {
+  id: number;
+  command: string;
+  log: string;
+  exitCode: number | null;
+}
+
+export interface JobRef {
+  sessionId: string;
+  jobId: number;
+}
+
+export interface LabelParams {
+  sessionId: string;
+  entryId: number;
+  label: string;
+}
+
+export interface LargeItem {
+  entryId: number;
+  label: string;
+  tokens: number;
+  pinned: boolean;
+  canArchive: boolean;
+}
+
+export interface LocateParams {
+  sessionId: string;
+  turn: number;
+}
+
+export interface Location {
+  path: string;
+  line: number;
+}
+
+export interface Meter {
+  tokens: number;
+  window: number;
+  budget: number;
+  threshold: number | null;
+  batchThreshold: number | null;
+  buckets: Array<Bucket>;
+  cacheHitRate: number | null;
+  dollars: number | null;
+}
+
+export interface MeterEvent {
+  type: "meter";
+  sessionId: string;
+  meter: Meter;
+}
+
+export interface ModelInfo {
+  id: string;
+  detail: string;
+}
+
+export interface Nothing {
+}
+
+export interface NoticeEvent {
+  type: "notice";
+  sessionId: string;
+  text: string;
+  level: "error" | "info" | "warning";
+  actions: Array<"compact" | "continue" | "fork" | "open_folder" | "open_settings" | "select_model" | "set_api_key">;
+  view: "context" | "file" | "models" | "tree" | null;
+  path: string | null;
+}
+
+export interface Page {
+  items: Array<UserItem | AssistantItem | ToolItem | FoldItem | TurnEndItem>;
+  before: number | null;
+}
+
+export interface PinView {
+  id: number;
+  text: string;
+  source: number | null;
+}
+
+export interface PlanParams {
+  sessionId: string;
+  answer: "approve" | "approve_and_compact" | "keep_planning";
+}
+
+export interface PromptParams {
+  sessionId: string;
+  text: string;
+  attachments?: Array<FileAttachment | SelectionAttachment | ImageAttachment>;
+  maxSteps?: number | null;
+  maxCost?: number | null;
+}
+
+export interface PromptResult {
+  sessionId: string;
+  stopReason: "cancelled" | "compacted" | "end_turn" | "error";
+  error?: Failure | null;
+}
+
+export interface Query {
+  query: string;
+}
+
+export interface Question {
+  title: string;
+  reason: string;
+  command: string | null;
+  path: string | null;
+  diff: string | null;
+  always: string | null;
+}
+
+export interface QueueEditParams {
+  sessionId: string;
+  key: string;
+  text?: string | null;
+}
+
+export interface QueuedMessage {
+  key: string;
+  text: string;
+}
+
+export interface RenameParams {
+  sessionId: string;
+  title: string;
+}
+
+export interface ResetEvent {
+  type: "reset";
+  sessionId: string;
+}
+
+export interface RetryEndEvent {
+  type: "auto_retry_end";
+  sessionId: string;
+  success: boolean;
+  finalError: string | null;
+}
+
+export interface RetryStartEvent {
+  type: "auto_retry_start";
+  sessionId: string;
+  attempt: number;
+  maxRetries: number;
+  delayMs: number;
+  error: string;
+  line: string;
+}
+
+export interface SelectionAttachment {
+  kind: "selection";
+  path: string;
+  startLine: number;
+  endLine: number;
+  text: string;
+}
+
+export interface SessionInfo {
+  sessionId: string;
+  title: string;
+  updated: number;
+}
+
+export interface SessionRef {
+  sessionId: string;
+}
+
+export interface SessionState {
+  sessionId: string;
+  title: string;
+  model: string;
+  thinking: "auto" | "high" | "low" | "max" | "medium" | "off" | "xhigh";
+  mode: "ask" | "auto" | "edits" | "plan";
+  fullWindow: boolean;
+  busy: boolean;
+  folding: string | null;
+  retrying: string | null;
+  canContinue: boolean;
+  planReady: boolean;
+  needsKey: boolean;
+  readOnly: boolean;
+  scripted: boolean;
+  latestCompaction: number | null;
+  latestFold: number | null;
+  approvals: Array<Approval>;
+  queue: Array<QueuedMessage>;
+  todos: Array<Todo>;
+  pins: Array<PinView>;
+  jobs: Array<Job>;
+}
+
+export interface SessionView {
+  sessionId: string;
+  state: SessionState;
+  meter: Meter;
+  page: Page;
+  draftText: string;
+  draftThinking: string;
+  notices: Array<string>;
+}
+
+export interface StateEvent {
+  type: "state";
+  sessionId: string;
+  state: SessionState;
+}
+
+export interface SummaryParams {
+  sessionId: string;
+  entryId: number;
+  summary: string;
+}
+
+export interface SwitchedEvent {
+  type: "switched";
+  sessionId: string;
+  to: string;
+}
+
+export interface Text {
+  text: string;
+}
+
+export interface Todo {
+  text: string;
+  status: "done" | "in_progress" | "pending";
+}
+
+export interface ToolItem {
+  kind: "tool";
+  key: string;
+  entryId: number | null;
+  tool: string;
+  target: string;
+  status: "done" | "failed" | "running";
+  output: string;
+  clipped: boolean;
+  path: string | null;
+  changed: boolean;
+}
+
+export interface ToolOutputEvent {
+  type: "tool_output";
+  sessionId: string;
+  key: string;
+  text: string;
+}
+
+export interface Transcript {
+  entryId: number | null;
+  title: string;
+  path: string;
+}
+
+export interface TreeNode {
+  entryId: number;
+  parentId: number | null;
+  kind: "assistant" | "compaction" | "result" | "user";
+  turn: number;
+  text: string;
+  label: string | null;
+  onBranch: boolean;
+  folded: boolean;
+}
+
+export interface TurnEndEvent {
+  type: "turn_end";
+  sessionId: string;
+  stopReason: "cancelled" | "compacted" | "end_turn" | "error";
+}
+
+export interface TurnEndItem {
+  kind: "turn_end";
+  key: string;
+  entryId: number | null;
+  stopReason: "cancelled" | "compacted" | "end_turn" | "error";
+  message: string | null;
+  actions: Array<"compact" | "continue" | "fork" | "open_folder" | "open_settings" | "select_model" | "set_api_key">;
+  changes: Array<ChangedFile>;
+}
+
+export interface UserItem {
+  kind: "user";
+  key: string;
+  entryId: number | null;
+  turn: number;
+  text: string;
+  attachments: Array<string>;
+  clipped: boolean;
+}

@@ -1,0 +1,73 @@
+/** What the chat's buttons do in the editor. */
+
+import { commands, type Disposable, env } from "vscode";
+import type { NextStep } from "../../shared/bridge";
+import { openFile } from "../editor/files";
+import type { Snapshots } from "../editor/snapshots";
+import { editSummary } from "../editor/summaries";
+import { Problem } from "../problem";
+import type { Server } from "../server/server";
+import type { Sessions } from "../sessions";
+import type { OtherCalls } from "./panel";
+
+const STEP_COMMANDS: Record<NextStep, string> = {
+  compact: "orihon.compactNow",
+  continue: "orihon.continue",
+  fork: "orihon.forkSession",
+  open_folder: "vscode.openFolder",
+  open_settings: "orihon.openSettings",
+  select_model: "orihon.selectModel",
+  set_api_key: "orihon.setApiKey",
+  retry: "orihon.restartServer",
+  show_logs: "orihon.showLogs",
+  try_demo: "orihon.tryDemo",
+};
+
+export function takeStep(step: NextStep): Thenable<unknown> {
+  return commands.executeCommand(STEP_COMMANDS[step]);
+}
+
+export function editorCalls(server: Server, sessions: Sessions, snapshots: Snapshots): OtherCalls {
+  const shown = async () => ({ sessionId: (await sessions.ready()).sessionId });
+  return {
+    takeStep,
+    openFile,
+    runCommand: (command) => commands.executeCommand(`orihon.${command}`),
+    showSession: (sessionId) => sessions.show(sessionId),
+    closeSession: (sessionId) => sessions.close(sessionId),
+    copy: (text) => env.clipboard.writeText(text),
+    editSummary: async (entryId) => editSummary({ ...(await shown()), entryId }),
+
+    async openText(entryId, name) {
+      const { text } = await server.request("orihon/entry/text", { ...(await shown()), entryId });
+      await snapshots.showText(name, text);
+    },
+
+    async openChange(entryId, path) {
+      const diff = await server.request("orihon/change/diff", { ...(await shown()), entryId, path });
+      await snapshots.showDiff(diff, "changed by Orihon");
+    },
+
+    async openApproval(approvalId) {
+      const diff = await server.request("orihon/approval/diff", { ...(await shown()), approvalId });
+      const editor = await snapshots.showDiff(diff, "proposed");
+      const watch: Disposable = sessions.changes.event(() => {
+        if (sessions.shown?.state.approvals.some(({ id }) => id === approvalId)) return;
+        watch.dispose();
+        editor.dispose();
+      });
+    },
+
+    async openTranscript(entryId) {
+      const transcripts = await server.request("orihon/archive/list", await shown());
+      const transcript = transcripts.find((found) => found.entryId === entryId);
+      if (!transcript) throw new Problem("That fold is not on this branch. Show the session tree to go back to it.");
+      await openFile(transcript.path);
+    },
+
+    async openTurn(turn) {
+      const { path, line } = await server.request("orihon/archive/locate", { ...(await shown()), turn });
+      await openFile(path, line);
+    },
+  };
+}

@@ -1,0 +1,138 @@
+/** The chat's webview: passes the session on show down to it, and its requests up. */
+
+import { commands, EventEmitter, type ExtensionContext, Uri, type WebviewView, type WebviewViewProvider } from "vscode";
+import type { EditorCalls, Notice, ToExtension, ToPanel } from "../../shared/bridge";
+import { sessionTitle } from "../../shared/format";
+import type { Attachment, Event, NoticeEvent } from "../../shared/wire";
+import { openFile } from "../editor/files";
+import { noticeOf } from "../problem";
+import type { Server } from "../server/server";
+import type { Sessions } from "../sessions";
+import { page } from "./page";
+
+export const CHAT_VIEW = "orihon.chat";
+const ATTACHMENTS = "attachments";
+
+export type OtherCalls = Omit<EditorCalls, "ready" | "keepAttachments">;
+
+export class Panel implements WebviewViewProvider {
+  readonly shows = new EventEmitter<void>();
+  view: WebviewView | undefined;
+
+  private readonly calls: EditorCalls;
+  private listening = false;
+  /** The session that the page has drawn. */
+  private drawn: string | undefined;
+  /** Messages that wait for their session to be drawn. An empty id stands for any. */
+  private held: Array<{ sessionId: string; message: ToPanel }> = [];
+
+  constructor(
+    private readonly context: ExtensionContext,
+    private readonly server: Server,
+    private readonly sessions: Sessions,
+    calls: OtherCalls,
+  ) {
+    this.calls = {
+      ...calls,
+      ready: () => this.greet(),
+      keepAttachments: (attachments) => context.workspaceState.update(ATTACHMENTS, attachments),
+    };
+    server.events.event((event) => this.forward(event));
+    sessions.changes.event(() => this.drawFrame());
+    sessions.notices.event((notice) => this.notify(notice));
+    sessions.views.event((view) => {
+      if (!this.listening) return;
+      this.drawn = view.sessionId;
+      this.post({ type: "view", view });
+      for (const { sessionId, message } of this.held.splice(0)) this.deliver(message, sessionId);
+    });
+  }
+
+  resolveWebviewView(view: WebviewView): void {
+    const folder = Uri.joinPath(this.context.extensionUri, "dist");
+    this.view = view;
+    view.webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    view.webview.html = page(view.webview, folder);
+    view.webview.onDidReceiveMessage((message: ToExtension) => this.answer(message));
+    view.onDidChangeVisibility(() => view.visible && this.shows.fire());
+    view.onDidDispose(() => {
+      this.view = this.drawn = undefined;
+      this.listening = false;
+    });
+    this.shows.fire();
+  }
+
+  async reveal({ preserveFocus = false } = {}): Promise<void> {
+    await commands.executeCommand(`${CHAT_VIEW}.focus`, { preserveFocus });
+  }
+
+  /** Adds to the draft, and puts the cursor there. */
+  async compose(addition: { text?: string; attachments?: Attachment[] } = {}): Promise<void> {
+    await this.reveal();
+    this.deliver({ type: "compose", ...addition });
+  }
+
+  async showContext(): Promise<void> {
+    await this.reveal();
+    this.deliver({ type: "showContext" });
+  }
+
+  notify(notice: Notice, sessionId = ""): void {
+    this.deliver({ type: "notice", notice }, sessionId);
+  }
+
+  /** The page has loaded, for the first time or again. */
+  private greet(): void {
+    this.listening = true;
+    this.drawn = undefined;
+    this.post({ type: "keptAttachments", attachments: this.context.workspaceState.get(ATTACHMENTS, []) });
+    this.drawFrame();
+    const shown = this.sessions.shown;
+    if (shown) this.sessions.show(shown.state.sessionId).catch((error) => this.notify(noticeOf(error)));
+    else void this.server.running();
+  }
+
+  private drawFrame(): void {
+    const { absence, shown, tabs } = this.sessions;
+    if (absence) this.drawn = undefined;
+    this.post(absence ? { type: "absence", absence } : { type: "tabs", tabs });
+    if (this.view) this.view.title = shown && sessionTitle(shown.state.title);
+  }
+
+  private forward(event: Event): void {
+    if (event.type === "notice") this.showNotice(event).catch((error) => this.notify(noticeOf(error)));
+    else if (event.sessionId === this.drawn) this.post({ type: "event", event });
+  }
+
+  private async showNotice({ sessionId, view, path, level, text, actions }: NoticeEvent): Promise<void> {
+    const opens = sessionId === this.sessions.shown?.state.sessionId ? view : null;
+    if (opens === "context") return this.showContext();
+    if (opens === "tree") return commands.executeCommand("orihon.showTree");
+    if (opens === "models") return commands.executeCommand("orihon.selectModel");
+    this.notify({ level, text, actions }, sessionId);
+    if (opens === "file" && path) await openFile(path);
+  }
+
+  private async answer(message: ToExtension): Promise<void> {
+    const { id } = message;
+    try {
+      if (message.to === "server") {
+        this.post({ type: "answer", id, result: await this.server.request(message.method, message.params) });
+      } else {
+        await Reflect.apply(this.calls[message.name], undefined, message.args);
+        this.post({ type: "answer", id });
+      }
+    } catch (error) {
+      this.post({ type: "answer", id, failure: noticeOf(error) });
+    }
+  }
+
+  private deliver(message: ToPanel, sessionId = ""): void {
+    if (this.drawn && (!sessionId || sessionId === this.drawn)) this.post(message);
+    else this.held.push({ sessionId, message });
+  }
+
+  private post(message: ToPanel): void {
+    if (this.listening) void this.view?.webview.postMessage(message);
+  }
+}

@@ -1,0 +1,69 @@
+/** Commands that list, resume, rename, fork, export and delete sessions. */
+
+import { window } from "vscode";
+import { sessionTitle } from "../../shared/format";
+import { inert } from "../inert";
+import { type Commands, type Parts, sendCommand } from "./parts";
+import { button, pick } from "./pick";
+
+const RENAME = button("edit", "Rename");
+const FORK = button("repo-forked", "Fork");
+const DELETE = button("trash", "Delete");
+const date = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+interface Named {
+  sessionId: string;
+  title: string;
+}
+
+export function sessionCommands(parts: Parts): Commands {
+  const { server, sessions, panel } = parts;
+
+  async function show(sessionId?: string): Promise<void> {
+    await sessions.show(sessionId);
+    await panel.compose();
+  }
+
+  async function rename({ sessionId, title: value }: Named): Promise<void> {
+    const title = await window.showInputBox({ title: "Rename session", value });
+    if (title) await server.request("orihon/session/rename", { sessionId, title });
+  }
+
+  async function fork({ sessionId }: Named): Promise<void> {
+    await show((await server.request("orihon/session/fork", { sessionId })).sessionId);
+  }
+
+  async function remove({ sessionId, title }: Named): Promise<void> {
+    const question = `Delete "${inert(sessionTitle(title))}"?`;
+    const detail = "Its history and its archive are deleted for good. Your files stay as they are.";
+    if (!(await window.showWarningMessage(question, { modal: true, detail }, "Delete"))) return;
+    await sessions.close(sessionId);
+    await server.request("orihon/session/delete", { sessionId });
+  }
+
+  async function resumeSession(): Promise<void> {
+    const shown = await sessions.ready();
+    const items = (await server.request("orihon/session/list", {})).map((session) => ({
+      session,
+      label: inert(sessionTitle(session.title)),
+      description: date.format(session.updated * 1000) + (session.sessionId === shown.sessionId ? " · current" : ""),
+      buttons: [RENAME, FORK, DELETE],
+    }));
+    const placeholder = items.length ? "Search this workspace's sessions" : "This workspace has no sessions yet";
+    const { item, button } = await pick({ title: "Resume session", placeholder, items });
+    if (!item) return;
+    if (!button) return show(item.session.sessionId);
+    if (button === FORK) return fork(item.session);
+    await (button === RENAME ? rename : remove)(item.session);
+    await resumeSession();
+  }
+
+  return {
+    resumeSession,
+    newSession: () => sessions.ready().then(() => show()),
+    renameSession: () => sessions.ready().then(rename),
+    forkSession: () => sessions.ready().then(fork),
+    deleteSession: () => sessions.ready().then(remove),
+    exportSession: () => sendCommand(parts, "/export"),
+  };
+}

@@ -1,0 +1,48 @@
+/** Read-only documents for text that is in no file: the sides of a diff, and whole messages. */
+
+import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
+import { commands, Disposable, TabInputTextDiff, Uri, window, workspace } from "vscode";
+import type { Diff } from "../../shared/wire";
+
+const SCHEME = "orihon-snapshot";
+
+export class Snapshots {
+  private readonly texts = new Map<string, string>();
+
+  register(): Disposable {
+    return Disposable.from(
+      workspace.registerTextDocumentContentProvider(SCHEME, {
+        provideTextDocumentContent: ({ query }) => this.texts.get(query) ?? "",
+      }),
+      workspace.onDidCloseTextDocument((document) => {
+        // A change of language is announced as a close too.
+        if (document.uri.scheme === SCHEME && document.isClosed) this.texts.delete(document.uri.query);
+      }),
+    );
+  }
+
+  async showText(name: string, text: string): Promise<void> {
+    await window.showTextDocument(this.add(name, text));
+  }
+
+  /** Disposing of the result closes the diff editor. */
+  async showDiff({ path, before, after }: Diff, remark: string): Promise<Disposable> {
+    const name = basename(path);
+    const right = this.add(name, after);
+    await commands.executeCommand("vscode.diff", this.add(name, before), right, `${name} (${remark})`);
+    return new Disposable(() =>
+      window.tabGroups.close(
+        window.tabGroups.all
+          .flatMap((group) => group.tabs)
+          .filter(({ input }) => input instanceof TabInputTextDiff && input.modified.query === right.query),
+      ),
+    );
+  }
+
+  private add(name: string, text: string): Uri {
+    const query = randomUUID();
+    this.texts.set(query, text);
+    return Uri.from({ scheme: SCHEME, path: `/${name}`, query });
+  }
+}

@@ -1,0 +1,23 @@
+import { ResponseError } from "vscode-languageserver-protocol/node";
+import type { NextStep, Notice } from "../shared/bridge";
+import { type ErrorData, USER_ERROR } from "../shared/wire";
+import { log } from "./log";
+
+/** Its message names the cause and the next step, and can be shown as it stands. */
+export class Problem extends Error {
+  constructor(
+    message: string,
+    readonly actions: NextStep[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function noticeOf(error: unknown): Notice {
+  if (error instanceof Problem) return { level: "error", text: error.message, actions: error.actions };
+  if (error instanceof ResponseError && error.code === USER_ERROR) {
+    return { level: "error", text: error.message, actions: (error.data as ErrorData | undefined)?.actions ?? [] };
+  }
+  log.error(error instanceof Error ? error : String(error));
+  return { level: "error", text: error instanceof Error ? error.message : String(error), actions: ["show_logs"] };
+}

@@ -1,0 +1,100 @@
+/** Builds the bundled server's Python environment, once for each build of the server. */
+
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes } from "node:fs/promises";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { log } from "../log";
+import { Problem } from "../problem";
+import { editorProxy } from "./settings";
+
+const WINDOWS = process.platform === "win32";
+// Another window may still run an older build, so its environment is not removed at once.
+const UNUSED_LIFETIME_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** Returns the environment's Python. */
+export async function installServer(bundle: string, storage: string, report: (step: string) => void): Promise<string> {
+  const wheel = join(bundle, (await readdir(bundle)).find((name) => name.endsWith(".whl")) ?? "orihon.whl");
+  const requirements = join(bundle, "requirements.txt");
+  const build = createHash("sha256")
+    .update(await readFile(wheel))
+    .update(await readFile(requirements));
+  const environments = join(storage, "servers");
+  const environment = join(environments, build.digest("hex").slice(0, 12));
+  const python = pythonOf(environment);
+
+  if (!existsSync(python)) {
+    await mkdir(environments, { recursive: true });
+    // It gets its name only when it is whole, so a half-built environment never counts as built.
+    const unfinished = await mkdtemp(`${environment}-`);
+    const uv = (...args: string[]) => runUv(join(bundle, WINDOWS ? "uv.exe" : "uv"), args, environments);
+    const install = ["pip", "install", "--python", pythonOf(unfinished), "--compile-bytecode"];
+    try {
+      report("Setting up, once: finding Python…");
+      await uv("venv", "--no-project", "--python", ">=3.11", unfinished);
+      report("Setting up, once: installing libraries…");
+      await uv(...install, "--require-hashes", "--requirements", requirements);
+      await uv(...install, "--no-deps", wheel);
+      if (!existsSync(python)) {
+        await remove(environment); // Its base Python has been uninstalled, if it is there at all.
+        await rename(unfinished, environment);
+      }
+    } finally {
+      await remove(unfinished);
+    }
+  }
+  await utimes(environment, new Date(), new Date());
+  removeUnused(environments).catch((error: Error) => log.warn(error.message));
+  return python;
+}
+
+function pythonOf(environment: string): string {
+  return join(environment, WINDOWS ? "Scripts/python.exe" : "bin/python");
+}
+
+function remove(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true });
+}
+
+async function removeUnused(environments: string): Promise<void> {
+  for (const name of await readdir(environments)) {
+    const folder = join(environments, name);
+    if (Date.now() - (await stat(folder)).mtimeMs > UNUSED_LIFETIME_MS) await remove(folder);
+  }
+}
+
+/** `cwd` lies outside the workspace, so that uv finds the user's own settings and none of the workspace's. */
+async function runUv(uv: string, args: string[], cwd: string): Promise<void> {
+  log.info(`uv ${args.join(" ")}`);
+  try {
+    await promisify(execFile)(uv, args, { cwd, env: uvEnvironment(), windowsHide: true });
+  } catch (error) {
+    const output = (error as { stderr?: string }).stderr?.trim() || (error as Error).message;
+    log.error(output);
+    throw new Problem(
+      "Orihon could not set up its server. The first start needs a Python package index; on a machine without " +
+        `one, set orihon.serverPath.\n\n${output.slice(-600)}`,
+      ["retry", "open_settings", "show_logs"],
+    );
+  }
+}
+
+function uvEnvironment(): NodeJS.ProcessEnv {
+  const { VIRTUAL_ENV: active, ...own } = process.env;
+  if (active) {
+    // The editor was started from a project's environment.
+    own.PATH = process.env.PATH?.split(delimiter)
+      .filter((folder) => !folder.startsWith(active))
+      .join(delimiter);
+  }
+  const proxy = editorProxy();
+  return {
+    UV_SYSTEM_CERTS: "true",
+    UV_INDEX_URL: own.PIP_INDEX_URL,
+    ...own,
+    ...(proxy && { HTTPS_PROXY: proxy, HTTP_PROXY: proxy }),
+    NO_COLOR: "1",
+  };
+}

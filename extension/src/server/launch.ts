@@ -1,0 +1,87 @@
+/** Starts a server and introduces the editor to it. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Disposable, type ExtensionContext, env, type WorkspaceFolder, workspace } from "vscode";
+import type { InitializeParams } from "vscode-languageserver-protocol";
+import { DIAGNOSTICS, EVENT, type Event, type InitializationOptions } from "../../shared/wire";
+import { applyEdit, syncUnsavedBuffers } from "../editor/buffers";
+import { diagnostics } from "../editor/diagnostics";
+import { installServer } from "./install";
+import { ServerProcess } from "./process";
+import { changesSettings, clientSettings, serverPath } from "./settings";
+
+export const API_KEY = "apiKey";
+
+interface Launch {
+  demo: boolean;
+  onProgress(step: string): void;
+  onEvent(event: Event): void;
+}
+
+export async function launch(context: ExtensionContext, { demo, onProgress, onEvent }: Launch): Promise<ServerProcess> {
+  const apiKey = await context.secrets.get(API_KEY);
+  const serve = demo ? ["serve", "--demo"] : ["serve"];
+  const own = serverPath();
+  const program =
+    own ?? (await installServer(context.asAbsolutePath("bundle"), context.globalStorageUri.fsPath, onProgress));
+  // Isolated, so that neither a workspace's files nor PYTHONPATH can shadow a module.
+  const server = new ServerProcess(program, own ? serve : ["-I", "-m", "orihon", ...serve]);
+  server.connection.onNotification(EVENT, onEvent);
+  server.connection.onRequest(DIAGNOSTICS, diagnostics);
+  server.connection.onRequest("workspace/applyEdit", applyEdit);
+
+  const sent = clientSettings();
+  try {
+    await server.request("initialize", initializeParams({ ...sent, apiKey }));
+  } catch (error) {
+    await server.stop();
+    throw error;
+  }
+  void server.notify("initialized", {});
+
+  const sendSettings = () => server.notify("workspace/didChangeConfiguration", { settings: clientSettings() });
+  if (JSON.stringify(sent) !== JSON.stringify(clientSettings())) void sendSettings();
+  const listeners = Disposable.from(
+    syncUnsavedBuffers(server),
+    workspace.onDidChangeConfiguration((change) => changesSettings(change) && sendSettings()),
+    workspace.onDidChangeWorkspaceFolders(({ added, removed }) =>
+      server.notify("workspace/didChangeWorkspaceFolders", {
+        event: { added: added.map(lspFolder), removed: removed.map(lspFolder) },
+      }),
+    ),
+  );
+  void server.ended.then(() => listeners.dispose());
+  return server;
+}
+
+function initializeParams(given: InitializationOptions): InitializeParams {
+  const folders = workspace.workspaceFolders?.map(lspFolder) ?? null;
+  const options: InitializationOptions = {
+    ...given,
+    trusted: workspace.isTrusted,
+    ripgrep: editorRipgrep(),
+    approvals: true,
+    editor: true,
+  };
+  return {
+    processId: process.pid,
+    clientInfo: { name: env.appName },
+    rootUri: folders?.[0]?.uri ?? null,
+    workspaceFolders: folders,
+    capabilities: { workspace: { applyEdit: true, workspaceFolders: true } },
+    initializationOptions: options,
+  };
+}
+
+function lspFolder({ uri, name }: WorkspaceFolder): { uri: string; name: string } {
+  return { uri: uri.toString(), name };
+}
+
+function editorRipgrep(): string | undefined {
+  const program = process.platform === "win32" ? "rg.exe" : "rg";
+  const packages = ["ripgrep/bin", `ripgrep-universal/bin/${process.platform}-${process.arch}`];
+  return ["node_modules", "node_modules.asar.unpacked"]
+    .flatMap((modules) => packages.map((folder) => join(env.appRoot, modules, "@vscode", folder, program)))
+    .find(existsSync);
+}

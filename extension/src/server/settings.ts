@@ -1,0 +1,51 @@
+/** The editor's settings, as the server takes them: nested, and only those that were set. */
+
+import { type ConfigurationChangeEvent, workspace } from "vscode";
+import manifest from "../../package.json";
+import type { ClientSettings } from "../../shared/wire";
+
+const SERVER_PATH = "orihon.serverPath";
+const KEYS = manifest.contributes.configuration
+  .flatMap((group) => Object.keys(group.properties))
+  .filter((key) => key !== SERVER_PATH);
+
+/** A workspace's value never counts here: it would choose what runs, or where the key goes. */
+function usersOwn(key: string): string | undefined {
+  return workspace.getConfiguration().inspect<string>(key)?.globalValue || undefined;
+}
+
+export function serverPath(): string | undefined {
+  return usersOwn(SERVER_PATH);
+}
+
+export function editorProxy(): string | undefined {
+  return usersOwn("http.proxy");
+}
+
+export function clientSettings(): ClientSettings {
+  const proxy = editorProxy();
+  return {
+    settings: { ...(proxy && { proxy }), ...setAt("globalValue") },
+    workspaceSettings: setAt("workspaceValue"),
+  };
+}
+
+export function changesSettings(change: ConfigurationChangeEvent): boolean {
+  return change.affectsConfiguration("orihon") || change.affectsConfiguration("http.proxy");
+}
+
+export function changesServerPath(change: ConfigurationChangeEvent): boolean {
+  return change.affectsConfiguration(SERVER_PATH);
+}
+
+function setAt(level: "globalValue" | "workspaceValue"): Record<string, unknown> {
+  const configuration = workspace.getConfiguration();
+  const nested: Record<string, unknown> = {};
+  for (const key of KEYS) {
+    const value = configuration.inspect(key)?.[level];
+    if (value === undefined || value === "") continue;
+    const [, name = "", member] = key.split(".");
+    nested[name] = member ? { ...(nested[name] as object), [member]: value } : value;
+  }
+  return nested;
+}

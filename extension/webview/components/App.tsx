@@ -1,0 +1,58 @@
+import type { ComponentChildren } from "preact";
+import { editor } from "../host";
+import { absence, announcement, contextShown, meter, state } from "../session";
+import { Chat } from "./Chat";
+import { Composer } from "./Composer";
+import { ContextBar } from "./ContextBar";
+import { ContextView } from "./ContextView";
+import { Button, Icon } from "./controls";
+import { Shelf } from "./Shelf";
+import { Tabs } from "./Tabs";
+import { NoSession } from "./Welcome";
+
+export function App() {
+  const shown = absence.value ? undefined : state.value;
+  return (
+    <main>
+      {shown && <Tabs shownId={shown.sessionId} />}
+      {shown?.scripted && (
+        <Banner icon="beaker" text="Scripted demo: no real model, in a scratch folder.">
+          <Button kind="link" onClick={() => editor("runCommand", "leaveDemo")}>
+            Leave the demo
+          </Button>
+        </Banner>
+      )}
+      {shown?.readOnly && (
+        <Banner icon="lock" text="Another window has this session, so it is read-only here.">
+          <Button kind="link" onClick={() => editor("takeStep", "fork")}>
+            Fork session
+          </Button>
+        </Banner>
+      )}
+      <div class={shown && contextShown.value ? "stage covered" : "stage"}>
+        {absence.value && <NoSession absence={absence.value} />}
+        {shown && <Chat key={shown.sessionId} state={shown} />}
+        {shown && meter.value && contextShown.value && <ContextView state={shown} meter={meter.value} />}
+      </div>
+      <footer>
+        {shown && <Shelf state={shown} />}
+        <Composer state={shown} />
+        {shown && meter.value && <ContextBar meter={meter.value} />}
+      </footer>
+      <div class="unseen" aria-live="polite">
+        {announcement}
+      </div>
+    </main>
+  );
+}
+
+function Banner({ icon, text, children }: { icon: string; text: string; children: ComponentChildren }) {
+  return (
+    <div class="banner">
+      <Icon name={icon} />
+      <p>
+        {text} {children}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { useState } from "preact/hooks";
+import type { AnswerParams, Approval } from "../../shared/wire";
+import { focusDraft, isSubmit } from "../draft";
+import { editor } from "../host";
+import { request } from "../session";
+import { Button, Icon, IconButton, Output } from "./controls";
+
+const DIFF_LINES: Record<string, string> = { "+": "added", "-": "removed", "@": "muted" };
+
+export function ApprovalCard({ approval: { id, question } }: { approval: Approval }) {
+  const [reason, setReason] = useState("");
+  function answer(choice: AnswerParams["answer"]) {
+    focusDraft();
+    return request("orihon/approval/answer", {
+      approvalId: id,
+      answer: choice,
+      reason: choice === "deny" ? reason : "",
+    });
+  }
+  return (
+    <section class="card approval" aria-label="Approval">
+      <div class="line" role="alert">
+        <Icon name="shield" />
+        <h2 class="grow">{question.title}</h2>
+        {question.diff && <IconButton icon="diff" label="Open diff" onClick={() => editor("openApproval", id)} />}
+      </div>
+      {question.reason && <p class="muted">{question.reason}</p>}
+      {question.command && <pre class="command">{question.command}</pre>}
+      {question.diff && <UnifiedDiff text={question.diff} />}
+      <div class="buttons">
+        <Button kind="primary" onClick={() => answer("allow")}>
+          Allow
+        </Button>
+        {question.always && <Button onClick={() => answer("always")}>Always allow</Button>}
+        <Button onClick={() => answer("deny")}>Deny</Button>
+      </div>
+      {question.always && (
+        <p class="muted small">
+          Always allow remembers <code>{question.always}</code> for this workspace.
+        </p>
+      )}
+      <input
+        type="text"
+        aria-label="Reason for denying"
+        placeholder="Deny with a reason…"
+        value={reason}
+        onInput={({ currentTarget }) => setReason(currentTarget.value)}
+        onKeyDown={(event) => isSubmit(event) && reason && answer("deny")}
+      />
+    </section>
+  );
+}
+
+function UnifiedDiff({ text }: { text: string }) {
+  // The title names the file already.
+  const lines = text
+    .replace(/^--- .*\n\+\+\+ .*\n/, "")
+    .trimEnd()
+    .split("\n");
+  return (
+    <Output label="Proposed change">
+      {lines.map((line, index) => (
+        <span key={index} class={`diff-line ${DIFF_LINES[line.charAt(0)] ?? ""}`}>
+          {line || " "}
+        </span>
+      ))}
+    </Output>
+  );
+}

@@ -1,0 +1,73 @@
+import { useComputed } from "@preact/signals";
+import { memo } from "preact/compat";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { SessionState } from "../../shared/wire";
+import { editor } from "../host";
+import { follow, manageScroll, place, restore } from "../scroll";
+import { before, type Row, rows } from "../session";
+import { Activity } from "./Activity";
+import { IconButton, Spinner, Steps } from "./controls";
+import { FoldCard } from "./FoldCard";
+import { AssistantMessage, UserMessage } from "./Message";
+import { NoticeView } from "./NoticeView";
+import { ToolCall } from "./ToolCall";
+import { TurnEnd } from "./TurnEnd";
+import { Welcome } from "./Welcome";
+
+// Past this, a chat that nobody has scrolled back in starts again from its newest page, and so stays quick all day.
+const MAX_FOLLOWED_ROWS = 600;
+
+export function Chat({ state }: { state: SessionState }) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const all = rows.value;
+  useLayoutEffect(() => (scroller.current ? manageScroll(scroller.current) : undefined), []);
+  useLayoutEffect(restore, [all]);
+  useLayoutEffect(() => {
+    if (all.length > MAX_FOLLOWED_ROWS && !place.peek()) void editor("showSession", state.sessionId);
+  }, [all.length]);
+
+  const last = all.findLast(({ kind }) => kind !== "notice" && kind !== "fold");
+  const canContinue = state.canContinue && !state.busy;
+  const endOffersSteps = last?.kind === "turn_end" && (last.message !== null || last.stopReason === "cancelled");
+  return (
+    <div class="chat">
+      <div class="scroller" ref={scroller}>
+        <div class="rows" role="log" aria-label="Chat" aria-live="off">
+          {before.value !== null && (
+            <p class="progress muted">
+              <Spinner /> Earlier messages
+            </p>
+          )}
+          {!all.length && !state.busy && !state.scripted && <Welcome needsKey={state.needsKey} />}
+          {all.map((row) => (
+            <RowView key={row.key} row={row} latest={row === last} canContinue={row === last && canContinue} />
+          ))}
+          {canContinue && !endOffersSteps && <Steps steps={["continue"]} />}
+          <Activity state={state} toolRunning={all.some((row) => row.kind === "tool" && row.status === "running")} />
+        </div>
+      </div>
+      <JumpToEnd waiting={state.approvals.length > 0} />
+    </div>
+  );
+}
+
+const RowView = memo(({ row, ...turn }: { row: Row; latest: boolean; canContinue: boolean }) => (
+  <div data-key={row.key} class={`row-${row.kind}`}>
+    {row.kind === "user" && <UserMessage item={row} />}
+    {row.kind === "assistant" && <AssistantMessage item={row} />}
+    {row.kind === "tool" && <ToolCall item={row} />}
+    {row.kind === "fold" && <FoldCard item={row} />}
+    {row.kind === "turn_end" && <TurnEnd item={row} {...turn} />}
+    {row.kind === "notice" && <NoticeView notice={row.notice} />}
+  </div>
+));
+
+function JumpToEnd({ waiting }: { waiting: boolean }) {
+  if (!useComputed(() => place.value !== undefined).value) return null;
+  return (
+    <div class="jump">
+      {waiting && <span role="status">An approval is waiting</span>}
+      <IconButton icon="arrow-down" label="Go to the newest message" onClick={follow} />
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+import { useComputed } from "@preact/signals";
+import type { PanelCommand } from "../../shared/bridge";
+import { MODES, THINKING } from "../../shared/choices";
+import type { Attachment, SessionState } from "../../shared/wire";
+import { attachments, focusDraft, send, setAttachments, text } from "../draft";
+import { editor } from "../host";
+import { request } from "../session";
+import { Icon, IconButton } from "./controls";
+import { DraftInput } from "./DraftInput";
+
+export function Composer({ state }: { state: SessionState | undefined }) {
+  const filled = useComputed(() => text.value.trim() !== "" || attachments.value.length > 0).value;
+  const placeholder = state?.busy ? "Queue a message, or Esc to stop" : "Ask Orihon to do something";
+  return (
+    <div class="composer">
+      <Attachments />
+      <DraftInput placeholder={placeholder} />
+      {state && (
+        <div class="line choices">
+          <Choice command="selectMode" name="Permission mode" icon="shield" value={MODES[state.mode].label} />
+          <Choice command="selectModel" name="Model" value={state.model.replace(/^claude-/, "")} />
+          <Choice
+            command="selectThinking"
+            name="Thinking effort"
+            icon="lightbulb"
+            value={THINKING[state.thinking].label}
+          />
+          <span class="grow" />
+          {state.busy && (
+            <IconButton icon="stop-circle" label="Stop" onClick={() => request("orihon/session/cancel", {})} />
+          )}
+          {(filled || !state.busy) && (
+            <button
+              type="button"
+              class="icon-button"
+              title="Send"
+              aria-label="Send"
+              disabled={!filled}
+              onClick={sendAndStay}
+            >
+              <Icon name="send" />
+            </button>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function sendAndStay(): Promise<void> {
+  focusDraft();
+  return send();
+}
+
+function Choice({ command, name, icon, value }: { command: PanelCommand; name: string; icon?: string; value: string }) {
+  const label = `${name}: ${value}`;
+  return (
+    <button
+      type="button"
+      class={`choice ${command}`}
+      title={label}
+      aria-label={label}
+      onClick={() => editor("runCommand", command)}
+    >
+      {icon && <Icon name={icon} />}
+      <span class="clipped">{value}</span>
+    </button>
+  );
+}
+
+function Attachments() {
+  const all = attachments.value;
+  if (!all.length) return null;
+  return (
+    <ul class="chips" aria-label="Attachments to send">
+      {all.map((attachment, index) => (
+        <li key={index} class="chip" title={attachment.kind === "image" ? attachment.name : attachment.path}>
+          {attachment.kind === "image" ? (
+            <img src={`data:image/png;base64,${attachment.data}`} alt="" />
+          ) : (
+            <Icon name={attachment.kind} />
+          )}
+          <span class="clipped">{labelOf(attachment)}</span>
+          <IconButton
+            icon="close"
+            label={`Remove ${labelOf(attachment)}`}
+            onClick={() => setAttachments(all.toSpliced(index, 1))}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function labelOf(attachment: Attachment): string {
+  if (attachment.kind === "image") return attachment.name ?? "image";
+  const { path, startLine, endLine } = attachment;
+  const name = path.split(/[/\\]/).at(-1) ?? path;
+  if (!startLine) return name;
+  return startLine === endLine ? `${name}:${startLine}` : `${name}:${startLine}-${endLine}`;
+}

@@ -1,0 +1,40 @@
+import { useMemo } from "preact/hooks";
+import { editor } from "../host";
+import { type Block, parseBlocks, renderBlock } from "../markdown";
+import { parseReference } from "../references";
+
+const COPIED_MS = 1200;
+
+export function Markdown({ text, citesTurns = false }: { text: string; citesTurns?: boolean }) {
+  const blocks = useMemo(() => parseBlocks(text), [text]);
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it acts for the links and buttons inside it.
+    <div class="markdown" onClick={activate} onKeyDown={(event) => event.key === "Enter" && activate(event)}>
+      {blocks.map((block, index) => (
+        <BlockView key={index} block={block} citesTurns={citesTurns} />
+      ))}
+    </div>
+  );
+}
+
+function BlockView({ block, citesTurns }: { block: Block; citesTurns: boolean }) {
+  const html = useMemo(() => ({ __html: renderBlock(block, citesTurns) }), [block.source, citesTurns]);
+  return <div dangerouslySetInnerHTML={html} />;
+}
+
+function activate(event: Event): void {
+  const target = (event.target as Element).closest<HTMLElement>("[data-file], [data-turn], [data-copy]");
+  if (!target) return;
+  event.preventDefault();
+  const { file, turn } = target.dataset;
+  if (file) {
+    const { path, line } = parseReference(file);
+    void editor("openFile", path, line);
+  } else if (turn) {
+    void editor("openTurn", Number(turn));
+  } else {
+    void editor("copy", target.previousElementSibling?.textContent?.replace(/\n$/, "") ?? "");
+    target.classList.replace("codicon-copy", "codicon-check");
+    setTimeout(() => target.classList.replace("codicon-check", "codicon-copy"), COPIED_MS);
+  }
+}

@@ -1,0 +1,88 @@
+import { useComputed } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import type { MessageTarget } from "../../shared/bridge";
+import type { AssistantItem, UserItem } from "../../shared/wire";
+import { editor } from "../host";
+import { state } from "../session";
+import { Button, Icon, IconButton, Spinner } from "./controls";
+import { Disclosure } from "./Disclosure";
+import { Markdown } from "./Markdown";
+
+export function UserMessage({ item }: { item: UserItem }) {
+  const { entryId } = item;
+  return (
+    <Message item={item} label={`You, turn ${item.turn}`}>
+      <p class="verbatim">{item.text}</p>
+      {item.clipped && entryId !== null && (
+        <Button kind="link" onClick={() => editor("openText", entryId, "Message.md")}>
+          Open the whole message
+        </Button>
+      )}
+      {item.attachments.length > 0 && (
+        <ul class="chips" aria-label="Attachments">
+          {item.attachments.map((label, index) => (
+            <li key={index} class="chip" title={label}>
+              <span class="clipped">{label}</span>
+            </li>
+          ))}
+        </ul>
+      )}
+    </Message>
+  );
+}
+
+export function AssistantMessage({ item }: { item: AssistantItem }) {
+  return (
+    <>
+      <Thinking text={item.thinking} />
+      {item.markdown && (
+        <Message item={item} label={`Orihon, turn ${item.turn}`}>
+          <Markdown text={item.markdown} />
+        </Message>
+      )}
+    </>
+  );
+}
+
+export function Thinking({ text, live = false }: { text: string; live?: boolean }) {
+  if (!text) return null;
+  const line = (
+    <>
+      {live ? <Spinner /> : <Icon name="lightbulb" />}
+      <span>{live ? "Thinking…" : "Thought"}</span>
+    </>
+  );
+  return (
+    <Disclosure line={line}>
+      <p class="thinking verbatim">{text}</p>
+    </Disclosure>
+  );
+}
+
+/** Its menu is the editor's own, as the manifest declares it under `webview/context`. */
+function Message(props: { item: UserItem | AssistantItem; label: string; children: ComponentChildren }) {
+  const { kind, entryId } = props.item;
+  const pinned = useComputed(() => state.value?.pins.some(({ source }) => source === entryId) ?? false).value;
+  const target: MessageTarget = { entryId: entryId ?? 0 };
+  const menu = { ...target, webviewSection: "message", fromUser: kind === "user", pinned };
+  return (
+    <article class={`message ${kind}`} aria-label={props.label} data-vscode-context={JSON.stringify(menu)}>
+      {props.children}
+      {pinned && (
+        <p class="pinned muted">
+          <Icon name="pinned" /> Pinned
+        </p>
+      )}
+      <div class="menu" data-vscode-context={JSON.stringify({ preventDefaultContextMenuItems: true })}>
+        <IconButton icon="ellipsis" label="Message actions" onClick={openMenu} />
+      </div>
+    </article>
+  );
+}
+
+function openMenu(event: MouseEvent): void {
+  const button = event.currentTarget as Element;
+  const { left, bottom } = button.getBoundingClientRect();
+  event.stopPropagation();
+  button.dispatchEvent(new MouseEvent("contextmenu", { bubbles: true, clientX: left, clientY: bottom }));
+}

@@ -1,0 +1,101 @@
+/** What stays in sight above the input: todos, pins, background jobs and queued messages. */
+
+import type { ComponentChildren } from "preact";
+import type { Job, PinView, SessionState, Todo } from "../../shared/wire";
+import { editor } from "../host";
+import { request } from "../session";
+import { Icon, IconButton, Spinner } from "./controls";
+import { Disclosure } from "./Disclosure";
+import { Queued } from "./Queued";
+
+const TODO_ICONS: Record<Todo["status"], string> = {
+  pending: "circle-large-outline",
+  in_progress: "record",
+  done: "pass",
+};
+
+export function Shelf({ state: { todos, pins, jobs, queue } }: { state: SessionState }) {
+  return (
+    <div class="shelf">
+      {todos.length > 0 && <Todos todos={todos} />}
+      {pins.length > 0 && <Pins pins={pins} />}
+      {jobs.length > 0 && <Jobs jobs={jobs} />}
+      {queue.length > 0 && (
+        <ul aria-label="Queued messages">
+          {queue.map((message) => (
+            <Queued key={message.key} message={message} />
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}
+
+function List(props: { icon: string; name: string; remark: string; children: ComponentChildren }) {
+  const line = (
+    <>
+      <Icon name={props.icon} />
+      <span class="tool-name">{props.name}</span>
+      <span class="clipped">{props.remark}</span>
+    </>
+  );
+  return (
+    <Disclosure line={line}>
+      <ul class="nested" aria-label={props.name}>
+        {props.children}
+      </ul>
+    </Disclosure>
+  );
+}
+
+function Todos({ todos }: { todos: Todo[] }) {
+  const done = todos.filter(({ status }) => status === "done").length;
+  const current = todos.find(({ status }) => status === "in_progress");
+  return (
+    <List icon="checklist" name="Todos" remark={`${done}/${todos.length}${current ? ` · ${current.text}` : ""}`}>
+      {todos.map(({ text, status }, index) => (
+        <li key={index} class={`line todo ${status}`}>
+          <Icon name={TODO_ICONS[status]} />
+          <span>{text}</span>
+          <span class="unseen">{status.replace("_", " ")}</span>
+        </li>
+      ))}
+    </List>
+  );
+}
+
+function Pins({ pins }: { pins: PinView[] }) {
+  return (
+    <List icon="pinned" name="Pins" remark={String(pins.length)}>
+      {pins.map(({ id, text }) => (
+        <li key={id} class="line">
+          <span class="clipped grow" title={text}>
+            {text}
+          </span>
+          <IconButton icon="close" label="Unpin" onClick={() => request("orihon/entry/unpin", { entryId: id })} />
+        </li>
+      ))}
+    </List>
+  );
+}
+
+function Jobs({ jobs }: { jobs: Job[] }) {
+  const running = jobs.filter(({ exitCode }) => exitCode === null).length;
+  return (
+    <List icon="server-process" name="Jobs" remark={`${running} running`}>
+      {jobs.map(({ id, command, log, exitCode }) => (
+        <li key={id} class="line">
+          {exitCode === null && <Spinner />}
+          <span class="clipped grow target" title={command}>
+            {command}
+          </span>
+          {exitCode !== null && <span class="muted small">exit {exitCode}</span>}
+          <IconButton icon="output" label="Open log" onClick={() => editor("openFile", log, null)} />
+          {exitCode === null && (
+            <IconButton icon="debug-stop" label="Stop job" onClick={() => request("orihon/job/stop", { jobId: id })} />
+          )}
+        </li>
+      ))}
+    </List>
+  );
+}

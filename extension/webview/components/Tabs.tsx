@@ -1,0 +1,41 @@
+import type { Tab } from "../../shared/bridge";
+import { sessionTitle } from "../../shared/format";
+import { editor } from "../host";
+import { tabs } from "../session";
+import { Icon, IconButton } from "./controls";
+
+const STATUS: Record<Tab["status"], { icon: string; remark: string }> = {
+  idle: { icon: "comment", remark: "" },
+  working: { icon: "loading", remark: ", working" },
+  waiting: { icon: "shield", remark: ", waiting for approval" },
+  ended: { icon: "circle-filled", remark: ", turn ended" },
+};
+
+/** The sessions that are open side by side. One alone needs no tab. */
+export function Tabs({ shownId }: { shownId: string }) {
+  if (tabs.value.length < 2) return null;
+  return (
+    <nav class="tabs" aria-label="Open sessions">
+      {tabs.value.map(({ sessionId, title, status }) => {
+        const name = sessionTitle(title);
+        const close = status === "working" || status === "waiting" ? "Stop and close" : "Close";
+        return (
+          <div key={sessionId} class={`tab ${status}`}>
+            <button
+              type="button"
+              class="row"
+              title={name}
+              aria-label={name + STATUS[status].remark}
+              aria-current={sessionId === shownId}
+              onClick={() => editor("showSession", sessionId)}
+            >
+              <Icon name={STATUS[status].icon} spin={status === "working"} />
+              <span class="clipped">{name}</span>
+            </button>
+            <IconButton icon="close" label={`${close} ${name}`} onClick={() => editor("closeSession", sessionId)} />
+          </div>
+        );
+      })}
+    </nav>
+  );
+}

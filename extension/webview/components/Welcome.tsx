@@ -1,0 +1,48 @@
+import type { Absence } from "../../shared/bridge";
+import { Spinner, Steps } from "./controls";
+import { NoticeView } from "./NoticeView";
+
+function Heading() {
+  return (
+    <>
+      <svg class="logo" viewBox="0 0 24 24" aria-hidden="true">
+        <path d="M2 7l5-3 5 3 5-3 5 3v13l-5-3-5 3-5-3-5 3zM7 4v13M12 7v13M17 4v13" />
+      </svg>
+      <h1>Orihon</h1>
+    </>
+  );
+}
+
+export function Welcome({ needsKey }: { needsKey: boolean }) {
+  return (
+    <div class="welcome">
+      <Heading />
+      <p class="muted">Long sessions fold into a summary and an archive, so nothing is lost.</p>
+      {needsKey ? (
+        <>
+          <p>Set an Anthropic API key to begin, or watch a scripted demo that needs none.</p>
+          <Steps steps={["set_api_key", "try_demo"]} />
+        </>
+      ) : (
+        <p class="muted">
+          Type <kbd>@</kbd> to attach a file, or <kbd>/</kbd> for a command.
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function NoSession({ absence }: { absence: Absence }) {
+  return (
+    <div class="welcome" role="status">
+      <Heading />
+      {absence.kind === "failed" ? (
+        <NoticeView notice={absence.notice} />
+      ) : (
+        <p class="progress muted">
+          <Spinner /> {absence.text}
+        </p>
+      )}
+    </div>
+  );
+}

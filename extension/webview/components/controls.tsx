@@ -1,0 +1,61 @@
+import type { ComponentChildren } from "preact";
+import { type NextStep, STEP_LABELS } from "../../shared/bridge";
+import { editor } from "../host";
+
+export function Icon({ name, spin = false }: { name: string; spin?: boolean }) {
+  return <span class={`codicon codicon-${name}${spin ? " codicon-modifier-spin" : ""}`} aria-hidden="true" />;
+}
+
+export function Spinner() {
+  return <Icon name="loading" spin />;
+}
+
+export function IconButton({
+  icon,
+  label,
+  onClick,
+}: {
+  icon: string;
+  label: string;
+  onClick(event: MouseEvent): unknown;
+}) {
+  return (
+    <button type="button" class="icon-button" title={label} aria-label={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+interface ButtonProps {
+  kind?: "primary" | "secondary" | "link";
+  title?: string;
+  onClick(): unknown;
+  children: ComponentChildren;
+}
+
+export function Button({ kind = "secondary", ...rest }: ButtonProps) {
+  return <button type="button" class={kind} {...rest} />;
+}
+
+export function Steps({ steps }: { steps: NextStep[] }) {
+  if (!steps.length) return null;
+  return (
+    <div class="buttons">
+      {steps.map((step, index) => (
+        <Button key={step} kind={index ? "secondary" : "primary"} onClick={() => editor("takeStep", step)}>
+          {STEP_LABELS[step]}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
+/** Text in a box that scrolls, so it takes the keyboard's focus. */
+export function Output({ label, children }: { label: string; children: ComponentChildren }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what it can focus.
+    <section class="output" tabIndex={0} aria-label={label}>
+      <pre>{children}</pre>
+    </section>
+  );
+}

@@ -1,0 +1,63 @@
+/** The webview's line to the extension, and through it to the server. */
+
+import type { EditorCalls, Method, Notice, ToExtension, ToPanel } from "../shared/bridge";
+import type { Methods } from "../shared/wire";
+
+/** Where the reader is: the topmost item in sight, and how far it lies below the top edge. */
+export interface Place {
+  sessionId: string;
+  key: string;
+  offset: number;
+  /** The `before` of the oldest page that was drawn. */
+  loadedTo: number | null;
+}
+
+interface Kept {
+  draft?: string;
+  place?: Place;
+}
+
+/** Carries what the user is to be told. Left unhandled, it is shown in the chat. */
+export class Failure extends Error {
+  constructor(readonly notice: Notice) {
+    super(notice.text);
+  }
+}
+
+const api = acquireVsCodeApi<Kept>();
+const waiting = new Map<number, PromiseWithResolvers<unknown>>();
+// An answer that was meant for the page before a reload must match no request of this one.
+let lastId = Date.now();
+
+function ask(message: ToExtension): Promise<unknown> {
+  const answer = Promise.withResolvers();
+  waiting.set(message.id, answer);
+  api.postMessage(message);
+  return answer.promise;
+}
+
+export function server<M extends Method>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]> {
+  return ask({ id: ++lastId, to: "server", method, params }) as Promise<Methods[M]["result"]>;
+}
+
+export function editor<Name extends keyof EditorCalls>(name: Name, ...args: Parameters<EditorCalls[Name]>) {
+  return ask({ id: ++lastId, to: "editor", name, args });
+}
+
+export function listen(receive: (message: Exclude<ToPanel, { type: "answer" }>) => void): void {
+  addEventListener("message", ({ data }: MessageEvent<ToPanel>) => {
+    if (data.type !== "answer") return receive(data);
+    if (data.failure) waiting.get(data.id)?.reject(new Failure(data.failure));
+    else waiting.get(data.id)?.resolve(data.result);
+    waiting.delete(data.id);
+  });
+}
+
+/** What survives a reload of the window. */
+export function kept(): Kept {
+  return api.getState() ?? {};
+}
+
+export function keep(change: Kept): void {
+  api.setState({ ...kept(), ...change });
+}

@@ -1,0 +1,84 @@
+/** Markdown from the model becomes HTML that can run nothing and load nothing. */
+
+import DOMPurify from "dompurify";
+import MarkdownIt, { type Token } from "markdown-it";
+import { highlight } from "./highlight";
+import { isLocal, looksLikeFile, parseReference } from "./references";
+
+const WEB = /^(?:https?:\/\/|mailto:)/i;
+const TURNS = /\[turns? (\d+)[\d\s,–-]*\]/g;
+const SAFE = {
+  ALLOWED_TAGS:
+    "a blockquote br button code div em h3 h4 hr li ol p pre s span strong table tbody td th thead tr ul".split(" "),
+  ALLOWED_ATTR: ["class", "href", "start", "tabindex", "title", "role"],
+  ALLOWED_URI_REGEXP: /^(?:https?:\/\/|mailto:|[^:]*$)/i,
+};
+
+const markdown = new MarkdownIt({ linkify: true, breaks: true, highlight });
+markdown.linkify.set({ fuzzyLink: false }); // Or `setup.py` would be a site in Paraguay.
+const { escapeHtml } = markdown.utils;
+const { rules } = markdown.renderer;
+
+function link(target: string): string {
+  if (WEB.test(target)) return `<a href="${escapeHtml(target)}" title="${escapeHtml(target)}">`;
+  const file = markdown.normalizeLinkText(target);
+  return isLocal(parseReference(file).path) ? editorLink("file", file) : `<a class="inert">`;
+}
+
+function editorLink(kind: "file" | "turn", target: string): string {
+  return `<a role="link" tabindex="0" data-${kind}="${escapeHtml(target)}">`;
+}
+
+function attribute(token: Token | undefined, name: string): string {
+  return String(token?.attrGet(name) ?? "");
+}
+
+function withCopyButton(code: string): string {
+  const button = `<button class="icon-button codicon codicon-copy" data-copy title="Copy code" aria-label="Copy code"></button>`;
+  return `<div class="code">${code.replace("<pre>", '<pre tabindex="0">')}${button}</div>`;
+}
+
+rules.link_open = (tokens, index) => link(attribute(tokens[index], "href"));
+rules.image = (tokens, index) =>
+  `${link(attribute(tokens[index], "src"))}${escapeHtml(tokens[index]?.content || "image")}</a>`;
+rules.code_inline = (tokens, index) => {
+  const content = tokens[index]?.content ?? "";
+  const code = `<code>${escapeHtml(content)}</code>`;
+  const inLink = tokens[index - 1]?.type === "link_open";
+  return looksLikeFile(content) && !inLink ? `${editorLink("file", content)}${code}</a>` : code;
+};
+rules.text = (tokens, index, _options, env) => {
+  const text = escapeHtml(tokens[index]?.content ?? "");
+  return env?.citesTurns ? text.replace(TURNS, (cited, turn) => `${editorLink("turn", turn)}${cited}</a>`) : text;
+};
+// A reply's headings rank below the panel's own.
+rules.heading_open = (tokens, index) => `<${headingTag(tokens[index])}>`;
+rules.heading_close = (tokens, index) => `</${headingTag(tokens[index])}>`;
+for (const kind of ["fence", "code_block"]) {
+  const plain = rules[kind];
+  rules[kind] = (...args) => withCopyButton(plain?.(...args) ?? "");
+}
+
+function headingTag(token: Token | undefined): string {
+  return token?.tag === "h1" || token?.tag === "h2" ? "h3" : "h4";
+}
+
+/** One top-level paragraph, list, table or piece of code. While a reply streams, only its last block changes. */
+export interface Block {
+  source: string;
+  tokens: Token[];
+}
+
+export function parseBlocks(text: string): Block[] {
+  const lines = text.split(/\r\n?|\n/);
+  const blocks: Block[] = [];
+  for (const token of markdown.parse(text, {})) {
+    if (token.level === 0 && token.map) blocks.push({ source: lines.slice(...token.map).join("\n"), tokens: [] });
+    blocks.at(-1)?.tokens.push(token);
+  }
+  return blocks;
+}
+
+export function renderBlock({ tokens }: Block, citesTurns: boolean): string {
+  return DOMPurify.sanitize(markdown.renderer.render(tokens, markdown.options, { citesTurns }), SAFE);
+}

@@ -1,0 +1,90 @@
+/** The chat follows its newest line until the reader scrolls away. From then on it keeps their place. */
+
+import { signal } from "@preact/signals";
+import { keep, kept, type Place } from "./host";
+import { before, loadEarlier, state } from "./session";
+
+const AT_END_PIXELS = 8;
+const LOAD_AHEAD_PIXELS = 400;
+
+/** Undefined while the chat follows. */
+export const place = signal(kept().place);
+
+let scroller: HTMLElement | undefined;
+let lastTop = 0;
+let loading = false;
+
+export function manageScroll(element: HTMLElement): () => void {
+  scroller = element;
+  const observer = new ResizeObserver(restore);
+  for (const watched of [element, ...element.children]) observer.observe(watched);
+  element.onscroll = () => {
+    const moved = element.scrollTop - lastTop;
+    lastTop = element.scrollTop;
+    if (moved === 0) return; // It was `restore` that scrolled.
+    if (isAtEnd(element)) setPlace(undefined);
+    else if (moved < 0 || place.value) hold();
+    void loadIfNeeded();
+  };
+  return () => observer.disconnect();
+}
+
+export function follow(): void {
+  setPlace(undefined);
+  restore();
+}
+
+/** Keeps what is in sight where it is, as when the reader expands an item. */
+export function hold(): void {
+  if (!scroller || !state.value) return;
+  const { top } = scroller.getBoundingClientRect();
+  const row = rowElements().find((element) => element.getBoundingClientRect().bottom > top) ?? rowElements().at(-1);
+  if (!row?.dataset.key) return;
+  const offset = row.getBoundingClientRect().top - top;
+  setPlace({ sessionId: state.value.sessionId, key: row.dataset.key, offset, loadedTo: before.value });
+}
+
+export function restore(): void {
+  if (!scroller?.clientHeight) return;
+  const held = place.value;
+  const row = held && rowElements().find(({ dataset }) => dataset.key === held.key);
+  if (row) {
+    scroller.scrollTop += row.getBoundingClientRect().top - scroller.getBoundingClientRect().top - held.offset;
+    if (isAtEnd(scroller)) setPlace(undefined);
+  } else {
+    if (held && !liesEarlier(held)) setPlace(undefined);
+    scroller.scrollTop = scroller.scrollHeight;
+  }
+  lastTop = scroller.scrollTop;
+  void loadIfNeeded();
+}
+
+function liesEarlier({ sessionId, loadedTo }: Place): boolean {
+  return sessionId === state.value?.sessionId && before.value !== null && before.value > (loadedTo ?? -1);
+}
+
+async function loadIfNeeded(): Promise<void> {
+  const held = place.value;
+  const missing = held && !rowElements().some(({ dataset }) => dataset.key === held.key);
+  if (loading || before.value === null || !scroller || (scroller.scrollTop > LOAD_AHEAD_PIXELS && !missing)) return;
+  loading = true;
+  try {
+    await loadEarlier();
+  } finally {
+    loading = false;
+  }
+}
+
+function setPlace(next: Place | undefined): void {
+  if (next === place.value) return;
+  place.value = next;
+  keep({ place: next });
+}
+
+function isAtEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolean {
+  return scrollHeight - scrollTop - clientHeight < AT_END_PIXELS;
+}
+
+function rowElements(): HTMLElement[] {
+  return [...(scroller?.querySelectorAll<HTMLElement>("[data-key]") ?? [])];
+}

@@ -1,0 +1,131 @@
+/** The session on show: a view from the server, and the events that came on top of it. */
+
+import { batch, signal } from "@preact/signals";
+import type { Absence, Method, Notice, Tab } from "../shared/bridge";
+import type { Event, Item, Meter, Methods, SessionState, SessionView } from "../shared/wire";
+import { server } from "./host";
+
+export interface NoticeRow {
+  kind: "notice";
+  key: string;
+  notice: Notice;
+}
+export type Row = Item | NoticeRow;
+
+// The finished item has the output that the model got; while it runs, the end is what matters.
+const LIVE_OUTPUT_CHARACTERS = 8000;
+// A reply is drawn at most this often, so that a fast stream leaves time for typing.
+const DRAW_INTERVAL_MS = 40;
+const NO_REPLY = { text: "", thinking: "" };
+
+export const absence = signal<Absence | undefined>({ kind: "starting", text: "Starting…" });
+export const tabs = signal<Tab[]>([]);
+export const state = signal<SessionState>();
+export const meter = signal<Meter>();
+export const rows = signal<Row[]>([]);
+export const before = signal<number | null>(null);
+export const reply = signal(NO_REPLY);
+export const contextShown = signal(false);
+/** For screen readers. */
+export const announcement = signal("");
+/** Goes up when the server shows that it has a message of the user's, in the chat or in the queue. */
+export const arrivals = signal(0);
+
+let pause: ReturnType<typeof setTimeout> | undefined;
+let queued = 0;
+let notices = 0;
+let undrawn: Event[] = [];
+
+/** A request about the session on show. */
+export function request<M extends Method>(method: M, params: Omit<Methods[M]["params"], "sessionId">) {
+  return server(method, { sessionId: state.peek()?.sessionId, ...params } as Methods[M]["params"]);
+}
+
+export function drawView(view: SessionView): void {
+  undrawn = [];
+  batch(() => {
+    if (view.sessionId !== state.value?.sessionId) contextShown.value = false;
+    absence.value = undefined;
+    state.value = view.state;
+    meter.value = view.meter;
+    rows.value = view.page.items;
+    before.value = view.page.before;
+    reply.value = { text: view.draftText, thinking: view.draftThinking };
+    for (const text of view.notices) addNotice({ level: "warning", text, actions: [] });
+  });
+}
+
+export function addNotice(notice: Notice): void {
+  drawEvents();
+  rows.value = [...rows.value, { kind: "notice", key: `notice-${++notices}`, notice }];
+  announcement.value = notice.text;
+}
+
+export async function loadEarlier(): Promise<void> {
+  const [sessionId, asked] = [state.value?.sessionId, before.value];
+  if (asked === null) return;
+  const page = await request("orihon/session/history", { before: asked });
+  if (state.value?.sessionId !== sessionId || before.value !== asked) return;
+  const drawn = new Set(rows.value.map(({ key }) => key));
+  batch(() => {
+    rows.value = [...page.items.filter(({ key }) => !drawn.has(key)), ...rows.value];
+    before.value = page.before;
+  });
+}
+
+/** The first event after a pause is drawn at once, and those that follow it in batches. */
+export function receive(event: Event): void {
+  if (event.type === "item" && event.item.kind === "user") arrivals.value++;
+  if (event.type === "state") {
+    if (event.state.queue.length > queued) arrivals.value++;
+    queued = event.state.queue.length;
+  }
+  undrawn.push(event);
+  if (!pause) drawThenPause();
+}
+
+function drawThenPause(): void {
+  pause = undrawn.length ? setTimeout(drawThenPause, DRAW_INTERVAL_MS) : undefined;
+  drawEvents();
+}
+
+function drawEvents(): void {
+  batch(() => undrawn.splice(0).forEach(apply));
+}
+
+function apply(event: Event): void {
+  switch (event.type) {
+    case "item":
+      putItem(event.item);
+      break;
+    case "delta":
+      reply.value = { ...reply.value, [event.channel]: reply.value[event.channel] + event.text };
+      break;
+    case "draft_end":
+      reply.value = NO_REPLY;
+      break;
+    case "tool_output":
+      rows.value = rows.value.map((row) =>
+        row.key === event.key && row.kind === "tool"
+          ? { ...row, output: (row.output + event.text).slice(-LIVE_OUTPUT_CHARACTERS) }
+          : row,
+      );
+      break;
+    case "state":
+      state.value = event.state;
+      break;
+    case "meter":
+      meter.value = event.meter;
+      break;
+    case "turn_end":
+      announcement.value = rows.value.findLast((row) => row.kind === "assistant")?.markdown ?? "The turn has ended.";
+      break;
+  }
+}
+
+function putItem(item: Item): void {
+  const index = rows.value.findLastIndex(({ key }) => key === item.key);
+  if (index >= 0) rows.value = rows.value.with(index, item);
+  // An undone fold may lie in a page that is not drawn yet.
+  else if (!(item.kind === "fold" && item.undone)) rows.value = [...rows.value, item];
+}
