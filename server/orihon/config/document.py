@@ -47,7 +47,8 @@ def load_document(path: Path) -> object:
         return _with_merges([(str(plain(key)), plain(value)) for key, value in node.value])
 
     try:
-        root = yaml.compose(read_text(path, MAX_BYTES), yaml.SafeLoader)
+        # Text pasted from a web page has no-break spaces, with which `deny: git push` would deny nothing.
+        root = yaml.compose(read_text(path, MAX_BYTES).replace("\xa0", " "), yaml.SafeLoader)
         return plain(root) if root else None
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.

@@ -52,9 +52,9 @@ def nearest(typed: str, names: Iterable[str]) -> str | None:
 
     path = _bare(typed[:100])
 
-    def likeness(name: str) -> tuple[float, float]:
+    scores = {}
+    for name in names:
         last_part = SequenceMatcher(None, path.rpartition(".")[2], _bare(name).rpartition(".")[2]).ratio()
-        return last_part, SequenceMatcher(None, path, _bare(name)).ratio()
-
-    best = max(names, key=likeness, default=None)
-    return best if best and likeness(best)[0] >= 0.6 else None
+        if last_part >= 0.6:
+            scores[name] = 2 * last_part + SequenceMatcher(None, path, _bare(name)).ratio()
+    return max(scores, key=scores.__getitem__, default=None)

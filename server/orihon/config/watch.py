@@ -37,7 +37,8 @@ async def watch(paths: Callable[[], Iterable[Path]], on_change: Callable[[], Non
     """Calls `on_change` after a file in `paths()`, or under a folder in it, changes. Runs until cancelled."""
     last = _scan(list(paths()))
     while True:
-        event = asyncio.create_task(_next_event(last.folders))
+        stop = asyncio.Event()
+        event = asyncio.create_task(_next_event(last.folders, stop))
         try:
             await asyncio.sleep(0)  # The watcher starts before the scan, so that no change falls between them.
             before, last = last, await asyncio.to_thread(_scan, list(paths()))
@@ -47,18 +48,20 @@ async def watch(paths: Callable[[], Iterable[Path]], on_change: Callable[[], Non
                 except Exception:
                     log.exception("A change to the watched files could not be applied")
             if last.folders == before.folders:
-                await event
+                await asyncio.shield(event)
         finally:
+            stop.set()  # Cancelling alone would wait for the watcher's thread to time out.
             event.cancel()
 
 
-async def _next_event(folders: set[Path]) -> None:
+async def _next_event(folders: set[Path], stop: asyncio.Event) -> None:
     from watchfiles import awatch
 
     events = awatch(
         *folders,
         watch_filter=None,
         recursive=False,
+        stop_event=stop,
         step=STEP_MS,
         debounce=DEBOUNCE_MS,
         rust_timeout=RESCAN_MS,
@@ -66,7 +69,7 @@ async def _next_event(folders: set[Path]) -> None:
     )
     try:
         async with aclosing(events):
-            await anext(events)
+            await anext(events, None)
     except Exception as error:  # watchfiles raises OSError, RuntimeError or a group of them.
         log.debug("Polling, since the system gives no file events: %s", error)
         await asyncio.sleep(POLL_SECONDS)

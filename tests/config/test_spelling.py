@@ -1,0 +1,180 @@
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from orihon.config.keys import SETTINGS
+from orihon.config.layer import KNOWN
+from orihon.config.layers import Configuration
+from orihon.config.settings import Settings
+
+
+def value_of(configuration, key):
+    value = msgspec.to_builtins(configuration.settings)
+    for part in key.split("."):
+        value = value[part]
+    return value
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "meant"),
+    [
+        *[
+            ("compaction.workingSet", typed, 150_000)
+            for typed in ("150k", "150 K", "150,000", "150_000", "150 000", '"150000"', "0.15M", "1.5e5", "0150000")
+        ],
+        *[("compaction.thresholdPercent", typed, 57) for typed in ("57", "57%", "57 %", "0.57", ".57", "57.0")],
+        *[("compaction.thresholdTokens", typed, "auto") for typed in ("-1", "0", "Auto")],
+        *[("compaction.strategy", typed, "off") for typed in ("off", "OFF", "false", "'off'")],
+        ("compaction.strategy", "Context_Full", "context-full"),
+        ("compaction.keepRecentTokens", "0", 0),
+        ("compaction.idleSeconds", "5m", 300),
+        ("compaction.background", "No", False),
+        ("compaction.instructions", "no", "no"),
+        ("retry.baseDelayMs", "1.5s", 1500),
+        ("thinking", "on", "auto"),
+        ("model", "4.10", "4.10"),
+        ("liteModel", "none", None),
+        ("baseUrl", "https://gateway.test/v1/", "https://gateway.test"),
+        ("baseUrl", "https://gateway.test/v1/team", "https://gateway.test/v1/team"),
+        ("baseUrl", "http://v1", "http://v1"),
+        ("proxy", "proxy.test:3128", "http://proxy.test:3128"),
+        ("headers", "{X_Team-Id: 007, x-debug: on}", {"X_Team-Id": "007", "x-debug": "on"}),
+        ("prices", "{My_4.5: {Input: 1, cache_read: .1}}", {"My_4.5": {"input": 1, "output": None, "cacheRead": 0.1}}),
+        ("permissions.deny", "git push", ["git push"]),
+        ("permissions.allow", "[true, yes]", ["true", "yes"]),
+    ],
+)
+def test_a_value_means_what_it_says(configure, key, typed, meant):
+    configuration = configure(f"{key}: {typed}")
+    assert configuration.problems == []
+    assert value_of(configuration, key) == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "meant"),
+    [
+        ("lite_model: small", "liteModel", "small"),
+        ("Compaction:\n  KEEP-RECENT-TOKENS: 5k", "compaction.keepRecentTokens", 5000),
+        ("hooks: {sessionCompact: save}", "hooks.session_compact", "save"),
+        ("compaction: off", "compaction.enabled", False),
+        ("compaction:\n  # strategy: shake", "compaction.enabled", True),
+        ("permissions:\n\xa0\xa0deny:\xa0git\xa0push", "permissions.deny", ["git push"]),
+        ("model: a\nmodel: a", "model", "a"),
+        ("permissions: {deny: [rm]}\npermissions: {mode: edits}", "permissions.deny", ["rm"]),
+        ("compaction: &both {enabled: no}\nretry: {<<: *both}", "retry.enabled", False),
+        ("compaction: &both {enabled: no}\nretry: {<<: *both, enabled: yes}", "retry.enabled", True),
+        ("compaction: {thresholdPercent: -1, thresholdTokens: -1}", "compaction.thresholdPercent", "auto"),
+        ("compaction: {idleTimeoutSeconds: 60}", "compaction.idleSeconds", 60),
+        ("compaction: {asyncEnabled: false}", "compaction.background", False),
+        ("compaction: {midTurnEnabled: false}", "compaction.batchThresholdTokens", "off"),
+        ("compaction: {methodOrder: [remote, shake, soft]}", "compaction.strategy", "shake"),
+        ("compaction: {methodOrder: []}", "compaction.strategy", "off"),
+        ("retry: {modelFallback: false, fallbackChains: {default: [a]}}", "retry.fallbackChains", {}),
+        ("retry: {maxDelayMs: 0}", "retry.maxDelayMs", 86_400_000),
+        ("compact_auto_pct: 60", "compaction.thresholdPercent", 60),
+        ("permission_mode: strict", "permissions.mode", "ask"),
+    ],
+)
+def test_a_key_is_found_however_it_is_written(configure, text, key, meant):
+    configuration = configure(text)
+    assert configuration.problems == []
+    assert value_of(configuration, key) == meant
+
+
+def test_an_omp_key_with_no_counterpart_is_only_a_notice(configure):
+    configuration = configure("compaction: {remoteEnabled: true, strategy: shake}\nbranchSummary: {enabled: false}")
+    assert (configuration.problems, len(configuration.notices)) == ([], 2)
+    assert configuration.settings.compaction.strategy == "shake"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("compaction: {stratgy: shake}", "`compaction.stratgy` is not a setting. Did you mean `compaction.strategy`?"),
+        ("modle: a", "Did you mean `model`?"),
+        ("strategy: shake", "Did you mean `compaction.strategy`?"),
+        ("retry: {enabeld: no}", "Did you mean `retry.enabled`?"),
+        ("compaction: {strategy: shak}", "not `shak`. Did you mean `shake`?"),
+        ("compaction: {workingSet: 150.000}", "not `150.000`"),
+        ("compaction: {thresholdTokens: 150.000}", "not `150.000`"),
+        ("compaction: {thresholdTokens: 75%}", "not `75%`"),
+        ("compaction: {thresholdPercent: 150}", "from 1 to 100"),
+        ("contextWindow: 200", "from 1,000 to"),
+        ("maxTokens: 1e999", "not `1e999`"),
+        ("retry: {maxRetries: -3}", "from 0 to 1,000, not `-3`"),
+        ("hooks: {timeoutSeconds: .nan}", "above 0"),
+        ("permissions: {mode: 0}", "one of `ask`"),
+        ("permissions:\n  deny: rm, sudo", "must be a list"),
+        ("permissions: {allow: ['']}", "must be text"),
+        ("prices: {a: {inpt: 1}}", "Did you mean `input`?"),
+        ("prices: {a: {output: 1}}", "needs `input`"),
+        ("model: a\nModel: b", "is set twice"),
+        ("headers: {A: x, A: y}", "sets `A` twice"),
+        ("baseUrl: gateway.test", "http or https address"),
+        ("baseUrl: http://gateway.test:port", "http or https address"),
+        ("proxy: socks5://proxy.test:1080", "http or https address"),
+        ('headers: {A: "x\\r\\nB: y"}', "one line"),
+        ("headers: {'A B': x}", "HTTP does not allow"),
+        ("model:small", "a space after the colon"),
+        ("compaction:\n\tenabled: no", "line 2"),
+        ("model: !small", "in quotes"),
+        ("model: \x01", "control characters"),
+        ("model: &self [*self]", "refers to itself"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file(configure, user_file, text, message):
+    [problem] = configure(text).problems
+    assert problem.startswith(str(user_file))
+    assert message in problem
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "apiKey: hunter2",
+        "headers: Bearer hunter2",
+        "headers: {A: hunter2é}",
+        "proxy: ftp://me:hunter2@proxy.test",
+        "headers: {A: 'hunter2}",
+        "retry: {fallbackChains: {default: [{model: a, apiKeyEnv: sk-hunter2}]}}",
+    ],
+)
+def test_a_message_never_repeats_a_credential(configure, text):
+    [problem] = configure(text).problems
+    assert "hunter2" not in problem
+
+
+def test_an_alias_bomb_is_refused(configure):
+    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 30)]
+    assert "over 5,000 values" in configure("\n".join(["a0: &a0 x", *levels])).unusable
+
+
+def test_an_enormous_file_is_refused(configure):
+    assert "larger than 128 KB" in configure("# padding\n" * 100_000).unusable
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_file_reads_the_same_however_it_was_saved(configure, encoding, line_end):
+    text = "compaction:\n  instructions: |\n    café\n    折本\n".replace("\n", line_end)
+    assert configure(text.encode(encoding)).settings.compaction.instructions == "café\n折本"
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "\ufeff", "{}"])
+def test_a_file_with_no_settings_gives_the_defaults(configure, text):
+    configuration = configure(text)
+    assert (configuration.settings, configuration.problems) == (Settings(), [])
+
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text("019k%.,-e_ aof:/", max_size=6)
+names = st.sampled_from(["model", "input", "baseUrl", "apiKeyEnv", "x"])
+values = st.recursive(scalars, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(names, inner), max_leaves=4)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.dictionaries(st.sampled_from(KNOWN), values, max_size=8))
+def test_whatever_a_client_sends_gives_valid_settings(tree):
+    configuration = Configuration(None, trusted=True, settings=tree, workspace_settings={}, user_file=None)
+    assert msgspec.json.decode(msgspec.json.encode(configuration.settings), type=Settings) == configuration.settings
+    assert configuration.sources.keys() == SETTINGS.keys()
