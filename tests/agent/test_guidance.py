@@ -52,6 +52,7 @@ def test_files_mean_the_same_however_they_were_saved(workspace, encoding, newlin
     [
         ("---\ndescription: Use when: a tag\n  is due\nname: no\n---\nBody", "no", "Use when: a tag is due"),
         ('\n--- \nName: 7\nDescription: "Tag: it"\nmetadata: {a: 1}\n---', "7", "Tag: it"),
+        ("---\nname:\xa0tag\ndescription:\xa0Tag\xa0it\n---\n", "tag", "Tag it"),
         ("# Tag a release\n\nBody", "ship", "Tag a release"),
     ],
 )

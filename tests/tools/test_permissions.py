@@ -48,6 +48,16 @@ def test_an_approval_shows_the_diff_and_a_denial_gives_the_reason(host, put):
     assert (host.questions[0].diff, path.read_text()) == ("@@ -1,2 +1,2 @@\n one\n-two\n+2", "one\ntwo\n")
 
 
+def test_the_diff_of_a_long_file_has_true_line_numbers_and_says_when_it_is_clipped(host, put):
+    put("a", "".join(f"line {number}\n" for number in range(1, 40_001)))
+    host.error("edit", path="a", old_string="line 20000\n", new_string="")
+    host.error("edit", path="a", old_string="000\n", new_string="000\nnew\n", replace_all=True)
+    one, many = (question.diff.split("\n") for question in host.questions)
+    assert (one[0], one[4], len(one)) == ("@@ -19997,7 +19997,6 @@", "-line 20000", 8)
+    assert {line for line in many if line[0] in "-+"} == {"+new"}
+    assert many[-1] == "… (the diff goes on)"
+
+
 def test_a_link_is_judged_by_where_it_leads(host, put, workspace, outside):
     host.mode = "edits"
     put(".env", "private")

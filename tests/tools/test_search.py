@@ -61,6 +61,11 @@ def test_the_archive_is_searched_only_when_the_path_points_into_it(host):
     assert host.text("glob", pattern=".orihon/archive/*/*.md") == ".orihon/archive/session/fold-1.md"
 
 
+def test_a_binary_file_is_searched_only_when_it_is_named(host, put):
+    put("run.log", b"\0\nthread\n")
+    assert [host.text("grep", pattern="thread", path=path) for path in ("", "run.log")] == ["No matches.", "2:thread"]
+
+
 def test_every_root_is_searched(host, tmp_path):
     (tmp_path / "second").mkdir()
     (tmp_path / "second/b.py").write_text("needle")

@@ -111,6 +111,8 @@ def test_the_output_of_a_secret_file_is_marked_and_not_archived(host, put):
     put(".env", "TOKEN=1\n" * 10_000)
     outcome = host.call("shell", command="cat .env")
     assert (outcome.secret, outcome.whole, host.archive.exists()) == (True, None, False)
+    assert host.call("read", path=outcome.text.split("`")[1], offset=5000).secret
+    assert host.call("read", path=host.text("shell", command="cat .env", background=True).split("`")[1]).secret
     assert not host.call("shell", command="echo process.env .key").secret
 
 

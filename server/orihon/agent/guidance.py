@@ -119,8 +119,9 @@ def _skill(file: _Source) -> Skill:
 
 
 def _fields(header: str, path: Path) -> dict[str, str]:
+    header = _BARE_DESCRIPTION.sub("description: >-\n ", header.replace("\N{NO-BREAK SPACE}", " "))
     try:
-        fields = yaml.load(_BARE_DESCRIPTION.sub("description: >-\n ", header), yaml.BaseLoader) or {}
+        fields = yaml.load(header, yaml.BaseLoader) or {}
         return {key.lower(): " ".join(value.split()) for key, value in fields.items() if isinstance(value, str)}
     except (yaml.YAMLError, AttributeError, RecursionError):
         raise UserError(f"The header of {path} is not valid YAML. Write it as `name:` and `description:`.") from None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import islice
 
 from orihon.errors import UserError
 from orihon.session.entries import Attached
@@ -16,9 +17,9 @@ from orihon.tools.read import Read
 __all__ = ["attach_image", "attach_path", "attach_selection", "mentions", "search_files"]
 
 # Not after an ASCII word, as in an address. Chinese and Japanese set no spaces, so their punctuation ends a path.
-_MENTION = re.compile(r'(?<![A-Za-z0-9_@./\\-])@(?:"([^"\n]{1,1024})"|([^\s"`@，。；：！？、（）「」]{1,1024}))')
+_MENTION = re.compile(r'@(?<![A-Za-z0-9_@./\\-]@)(?:"([^"\n]{1,1024})"|([^\s"`@，。；：！？、（）「」]{1,1024}))')
 _CLOSING_PUNCTUATION = ".,;:!?)]}>'*"
-MENTIONS_CHECKED = 200  # A pasted log may hold thousands of things that look like one.
+MENTIONS_CHECKED = 500  # A pasted log may hold thousands of things that look like one.
 
 
 async def attach_path(host: Host, path: str, start_line: int | None = None, end_line: int | None = None) -> Attached:
@@ -53,7 +54,8 @@ def attach_image(host: Host, data: bytes, name: str) -> Attached:
 def mentions(host: Host, text: str) -> list[str]:
     """The paths after `@` that exist."""
     found = []
-    for quoted, bare in list(dict.fromkeys(_MENTION.findall(text)))[:MENTIONS_CHECKED]:
+    for mention in islice(_MENTION.finditer(text), MENTIONS_CHECKED):
+        quoted, bare = mention.groups()
         spellings = [quoted] if quoted else [bare.rstrip(_CLOSING_PUNCTUATION), bare]
         found += [path for path in spellings if _names_something(host, path)][:1]
     return list(dict.fromkeys(found))

@@ -10,6 +10,7 @@ from orihon.session.private_files import make_folder
 from orihon.tools.host import Host
 from orihon.tools.masking import StreamMasker, mask
 from orihon.tools.output import FLOOD_LIMIT, FLOODED
+from orihon.tools.places import SECRET_SUFFIX
 from orihon.tools.process import Process, TooMuchOutput
 from orihon.tools.shells import shell_arguments
 
@@ -23,13 +24,13 @@ class Jobs:
         self._jobs: dict[int, Job] = {}
         self._running: dict[int, Process] = {}
 
-    async def start(self, command: str) -> tuple[Job, str]:
+    async def start(self, command: str, secret: bool) -> tuple[Job, str]:
         """The job, and a command that stops it."""
         if len(self._running) >= RUNNING_LIMIT:
             raise UserError(f"{RUNNING_LIMIT} jobs are running, which is the limit. Stop one first.")
         host = self._host
         arguments = shell_arguments(host.settings, command)
-        job, log = self._open_log(mask(command, host.secrets))
+        job, log = self._open_log(mask(command, host.secrets), SECRET_SUFFIX if secret else ".log")
         masker = StreamMasker(host.secrets)
 
         def write(data: bytes) -> None:
@@ -64,11 +65,11 @@ class Jobs:
         for process in running.values():
             process.kill()
 
-    def _open_log(self, command: str) -> tuple[Job, BinaryIO]:
+    def _open_log(self, command: str, suffix: str) -> tuple[Job, BinaryIO]:
         folder = self._host.session_folder / "jobs"
         make_folder(folder)
-        job_id = 1 + max((int(log.stem) for log in folder.glob("*.log") if log.stem.isdecimal()), default=0)
-        path = folder / f"{job_id}.log"
+        job_id = 1 + max((int(log.stem) for log in folder.iterdir() if log.stem.isdecimal()), default=0)
+        path = folder / f"{job_id}{suffix}"
         log = open(path, "xb", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
         return Job(id=job_id, command=command, log=str(path), exit_code=None), log
 

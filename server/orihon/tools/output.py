@@ -9,6 +9,7 @@ from typing import IO, Self
 
 from orihon.session.private_files import make_folder
 from orihon.tools.host import Host
+from orihon.tools.places import SECRET_SUFFIX
 
 OUTPUT_LIMIT = 32 * 1024
 HEAD_BYTES = 4 * 1024
@@ -49,22 +50,23 @@ class Spool:
         self._head += data
         if self.size > OUTPUT_LIMIT:
             make_folder(self._host.session_folder)
-            descriptor, name = tempfile.mkstemp(dir=self._host.session_folder, prefix="spool-")
+            descriptor, name = tempfile.mkstemp(dir=self._host.session_folder, prefix="output-")
             self._file, self._path = os.fdopen(descriptor, "wb"), Path(name)
             self._file.write(self._head)
 
     async def cut(self, secret: bool) -> tuple[str, str | None]:
-        """The text for the model, and the blob of the whole if that is not all of it."""
+        """The text for the model, and the blob of the whole if that went to the archive."""
         if not (self._file and self._path):
             return self._head.decode(errors="replace"), None
         self._file.close()
-        blob, rest = None, "the rest is not kept, since it involves a secret file"
-        if not secret:
+        if secret:
+            blob, pointer = None, self._path.rename(self._path.with_suffix(SECRET_SUFFIX)).as_posix()
+        else:
             blob = await asyncio.to_thread(self._host.blobs.adopt, self._path)
-            rest = f"full text in `{await asyncio.to_thread(self._host.archive_output, blob)}`"
+            pointer = await asyncio.to_thread(self._host.archive_output, blob)
         head, tail = self._head[:HEAD_BYTES], self._tail
         head = head[: head.rfind(b"\n", HEAD_BYTES // 2)] if b"\n" in head[HEAD_BYTES // 2 :] else head
         tail = tail[tail.find(b"\n", 0, TAIL_BYTES // 2) + 1 :]
         lines = self._newlines + (not self._tail.endswith(b"\n"))
-        gap = f"[Cut from {lines} lines, {self.size} bytes; {rest}]"
+        gap = f"[Cut from {lines} lines, {self.size} bytes; full text in `{pointer}`]"
         return f"{head.decode(errors='replace')}\n{gap}\n{tail.decode(errors='replace')}", blob

@@ -1,9 +1,7 @@
 """What may happen without asking. Each check returns if the action may go ahead, and raises `UserError` if not."""
 
 import asyncio
-import difflib
 from collections.abc import Callable, Sequence
-from itertools import islice
 from pathlib import Path
 
 from orihon.config.folders import config_folder
@@ -16,11 +14,10 @@ from orihon.tools.host import Host, Skill
 from orihon.tools.masking import mask
 from orihon.tools.places import Place, protected_folder, within
 from orihon.tools.shells import shell_program, speaks_posix
+from orihon.tools.unified_diff import unified_diff
 
 SECRET = "It may hold secrets."
 OUTSIDE = "It is outside the workspace."
-DIFF_LINES = 300
-DIFF_WIDTH = 500
 
 
 def refuse_in_plan_mode(host: Host) -> None:
@@ -59,7 +56,7 @@ async def check_change(host: Host, place: Place, verb: str, make_diff: Callable[
     if not reason and (host.mode == "edits" or Grants(host.state_folder).has("change", place.label)):
         return False
     diff = make_diff()
-    unified = await asyncio.to_thread(_unified, diff)
+    unified = await asyncio.to_thread(unified_diff, diff)
     question = Question(title=f"{verb} {place.label}", reason=reason, path=str(place.path), diff=unified)
     if not reason:
         question.always = f"changing {place.label}"
@@ -103,10 +100,3 @@ async def _ask(host: Host, question: Question, grants: Sequence[Grant] = (), dif
     if answer.choice == "always":
         for grant in grants:
             Grants(host.state_folder).add(*grant)
-
-
-def _unified(diff: Diff) -> str:
-    before, after = (text.replace("\r\n", "\n").splitlines() for text in (diff.before, diff.after))
-    lines = list(islice(difflib.unified_diff(before, after, lineterm=""), 2, 3 + DIFF_LINES))
-    shown = [line if len(line) <= DIFF_WIDTH else f"{line[:DIFF_WIDTH]}…" for line in lines[:DIFF_LINES]]
-    return "\n".join([*shown, "… (the diff goes on)"] if len(lines) > DIFF_LINES else shown)

@@ -10,12 +10,13 @@ from orihon.errors import UserError
 from orihon.tools.host import Host
 
 PROTECTED_FOLDERS = (".git", ".vscode", ".orihon")  # What is written there can run code or change permissions.
+SECRET_SUFFIX = ".secret"  # For output that involves a secret file, so that reading it back is guarded too.
 
 _PATH = re.compile("[^\0\ud800-\udfff]{1,4096}")
 _SECRET_NAME = re.compile(
     r"""(?! .*\.(example|sample|template|dist|pub)$ )
     ( .*\.env | \.env[._-].* | \.envrc
-    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore) | id_(rsa|dsa|ecdsa|ed25519)([_-][\w-]*)?
+    | .*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|secret) | id_(rsa|dsa|ecdsa|ed25519)([_-][\w-]*)?
     | [._]netrc | \.(npmrc|pypirc|pgpass|git-credentials) | \.?credentials\.json )""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )

@@ -47,7 +47,7 @@ async def scopes(host: Host, path: str, glob: str) -> list[Scope]:
         await check_read(host, place, "Search")
         if not place.path.is_dir() and size_on_disk(place) is None:
             raise missing(place)
-        if place.kept or "/.orihon/archive/" in f"{place.path.as_posix()}/":
+        if place.kept or "/.orihon/archive/" in f"{place.path.as_posix()}/" or not place.path.is_dir():
             found.append(Scope(place, [*options, "--no-ignore", "--text"]))
         else:
             found.append(Scope(place, [*options, "--glob=!/archive"] if place.path.name == ".orihon" else options))

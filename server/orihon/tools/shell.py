@@ -17,7 +17,7 @@ from orihon.tools.shells import shell_arguments
 from orihon.tools.tool import Call, Tool
 
 COMMAND_BYTES = 120_000  # Linux takes 128 KB in one argument.
-_LOOKS_LIKE_CODE = re.compile(r"[^/]\.env$|\.key$")  # As in `process.env` and `jq .key`.
+_LOOKS_LIKE_CODE = re.compile(r"[^/]\.env$|\.(key|secret)$")  # As in `process.env` and `jq .key`.
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)")
 
 
@@ -39,7 +39,7 @@ class Shell(Tool):
         call.secret = _names_secret_file(call.host, self.command)
         await check_command(call.host, self.command, call.secret)
         if self.background:
-            job, stop_command = await call.jobs.start(self.command)
+            job, stop_command = await call.jobs.start(self.command, call.secret)
             return Outcome(text=f"Job {job.id} logs to `{job.log}`. Stop it with: {stop_command}")
         with Spool(call.host) as spool:
             exit_code, ending = await self._stream(call, spool)
