@@ -234,3 +234,4 @@ def test_no_command_outlives_the_server(orihon, model, workspace, ending):
             return True
 
     wait_until(lambda: all(map(ended, processes)), "the commands to end")
+    assert "Traceback" not in orihon.stderr

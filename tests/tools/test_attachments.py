@@ -46,7 +46,7 @@ def test_a_selection_may_come_from_an_untitled_document(host):
 def test_a_pasted_image_is_scaled(host):
     Image.new("RGB", (3136, 200)).save(data := io.BytesIO(), "PNG")
     image = attach_image(host, data.getvalue(), "shot").image
-    assert Image.open(host.blobs.path(image.blob)).size == (1568, 100)
+    assert Image.open(io.BytesIO(host.blobs.read(image.blob))).size == (1568, 100)
     with pytest.raises(UserError, match="shot is damaged"):
         attach_image(host, b"", "shot")
 
