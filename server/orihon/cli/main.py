@@ -1,13 +1,52 @@
-"""The `orihon` command."""
+"""The `orihon` command. Each command's libraries are imported only when it runs."""
 
-import argparse
+import io
+import os
+import sys
+from argparse import Namespace
+from importlib import import_module
+
+from orihon import VERSION
+from orihon.cli import exits
+from orihon.cli.arguments import parse
+from orihon.cli.safe_text import plain
+from orihon.errors import UserError
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="orihon")
-    parser.add_subparsers(required=True).add_parser("serve", help="speak the protocol on stdin and stdout")
-    parser.parse_args()
-    from orihon.rpc.server import serve
+    options = parse(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        code = _dispatch(options)
+        sys.stdout.flush()
+    except UserError as error:
+        print(f"orihon: {plain(str(error))}", file=sys.stderr)
+        return exits.USAGE if isinstance(error, exits.UsageError) else exits.FAILED
+    except KeyboardInterrupt:
+        return exits.INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it once more at exit.
+        return exits.BROKEN_PIPE
+    return code
 
-    serve()
-    return 0
+
+def _dispatch(options: Namespace) -> int:
+    if options.version:
+        print(f"orihon {VERSION}")
+        return exits.DONE
+    if options.command in ("serve", "config", "doctor"):
+        return int(import_module(f"orihon.cli.commands.{options.command}").main(options))
+    import asyncio
+
+    return asyncio.run(_as_client(options))
+
+
+async def _as_client(options: Namespace) -> int:
+    from orihon.cli.connection import Connection
+
+    arguments = ["--demo", *["--fast"] * options.fast] if options.command == "demo" else []
+    async with Connection(arguments) as connection:
+        command = import_module(f"orihon.cli.commands.{options.command}")  # Meanwhile the server is starting.
+        return int(await command.main(connection, options))

@@ -1,0 +1,148 @@
+"""Slash commands for what the editor's panel does with a button. All others are the server's."""
+
+import asyncio
+import difflib
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from prompt_toolkit.application import in_terminal
+
+from orihon.cli.arguments import MODES
+from orihon.cli.chat.dialogs import Desk
+from orihon.cli.draw import items
+from orihon.cli.draw.lists import session_row
+from orihon.config.settings import Thinking
+from orihon.config.text import read_text
+from orihon.errors import UserError
+from orihon.session.events import TurnEndItem
+from orihon.session.views import Diff, Page, SessionInfo
+
+
+class Button(NamedTuple):
+    arguments: str
+    description: str
+    press: Callable[[Desk, str], Awaitable[None]]
+
+
+async def resume(desk: Desk, session_id: str) -> None:
+    if not session_id:
+        sessions: list[SessionInfo] = await desk.client.request("session/list")
+        if not sessions:
+            raise UserError("This folder has no sessions yet.")
+        chosen = await desk.screen.choose("Resume", [session_row(info) for info in sessions], is_list=True)
+        if chosen is None:
+            return
+        session_id = sessions[chosen].session_id
+    left = desk.client.session_id
+    view = await desk.client.open(session_id)
+    desk.feed.note(f"Now in session {session_id}.")
+    desk.feed.show_session(view)
+    if left != session_id:
+        await desk.client.request("session/close", sessionId=left)
+
+
+async def fork(desk: Desk, _: str) -> None:
+    await resume(desk, (await desk.client.ask("session/fork")).session_id)
+
+
+async def rename(desk: Desk, title: str) -> None:
+    if title := title or await desk.screen.ask_line("Title", desk.client.state.title) or "":
+        await desk.client.ask("session/rename", title=title)
+        desk.feed.note(f"Renamed to {title}.")
+
+
+async def go_on(desk: Desk, _: str) -> None:
+    await desk.client.ask("session/continue")
+
+
+async def choose_mode(desk: Desk, typed: str) -> None:
+    if mode := await desk.one_of("Mode", typed, MODES, desk.client.state.mode):
+        await desk.client.ask("session/choose", mode=mode)
+
+
+async def choose_thinking(desk: Desk, typed: str) -> None:
+    if thinking := await desk.one_of("Thinking", typed, get_args(Thinking), desk.client.state.thinking):
+        await desk.client.ask("session/choose", thinking=thinking)
+        desk.feed.note(f"Thinking: {thinking}.")
+
+
+async def show_changes(desk: Desk, _: str) -> None:
+    turn = await _latest_changes(desk)
+    for change in turn.changes:
+        sides: Diff = await desk.client.ask("change/diff", entryId=turn.entry_id, path=change.path)
+        before, after = sides.before.splitlines(), sides.after.splitlines()
+        desk.feed.add(
+            items.diff("\n".join(difflib.unified_diff(before, after, change.label, change.label, lineterm="")))
+        )
+
+
+async def revert(desk: Desk, _: str) -> None:
+    turn = await _latest_changes(desk)
+    labels = ", ".join(change.label for change in turn.changes)
+    if await desk.pick(f"Revert {labels}?", {"yes": "Revert", "no": "Keep"}) == "yes":
+        await desk.client.ask("change/revert", entryId=turn.entry_id)
+
+
+async def edit_summary(desk: Desk, _: str) -> None:
+    if (fold := desk.client.state.latest_fold) is None:
+        raise UserError("There is no summary yet. /compact makes one.")
+    summary = (await desk.client.ask("entry/text", entryId=fold)).text
+    if (edited := await _in_editor(summary)).strip() != summary.strip():
+        await desk.client.ask("entry/editSummary", entryId=fold, summary=edited)
+
+
+async def list_jobs(desk: Desk, _: str) -> None:
+    jobs = [job for job in desk.client.state.jobs if job.exit_code is None]
+    if not jobs:
+        desk.feed.note("No background job is running.")
+    elif (chosen := await desk.screen.choose("Stop a job", [f"{job.command} → {job.log}" for job in jobs])) is not None:
+        await desk.client.ask("job/stop", jobId=jobs[chosen].id)
+
+
+async def leave(desk: Desk, _: str) -> None:
+    desk.screen.app.exit()
+
+
+async def _latest_changes(desk: Desk) -> TurnEndItem:
+    page: Page = (await desk.client.open(desk.client.session_id)).page
+    while True:
+        for item in reversed(page.items):
+            if isinstance(item, TurnEndItem) and item.changes:
+                return item
+        if page.before is None:
+            raise UserError("No turn of this session has changed a file.")
+        page = await desk.client.ask("session/history", before=page.before)
+
+
+async def _in_editor(text: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "summary.md")
+        file.write_text(text, "utf-8")
+        try:
+            async with in_terminal():
+                await asyncio.to_thread(subprocess.run, [*shlex.split(editor), str(file)], check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise UserError(f"`{editor}` failed, so the summary is as it was. Set EDITOR to your editor.") from error
+        return read_text(file)
+
+
+BUTTONS = {
+    "resume": Button("[ID]", "Go to another session of this folder", resume),
+    "fork": Button("", "Go on in a copy of this session", fork),
+    "rename": Button("[TITLE]", "Rename this session", rename),
+    "continue": Button("", "Go on with a turn that failed or was stopped", go_on),
+    "mode": Button("[MODE]", "Choose what may happen without asking", choose_mode),
+    "thinking": Button("[EFFORT]", "Choose how hard the model thinks", choose_thinking),
+    "diff": Button("", "Show the latest turn's changes to files", show_changes),
+    "revert": Button("", "Undo the latest turn's changes to files", revert),
+    "summary": Button("", "Read and edit the summary in your editor", edit_summary),
+    "jobs": Button("", "List background jobs, and stop one", list_jobs),
+    "exit": Button("", "Leave", leave),
+    "quit": Button("", "Leave", leave),
+}

@@ -1,0 +1,239 @@
+"""A chat: joins the keys, the screen and the server's events."""
+
+import asyncio
+import time
+from argparse import Namespace
+from collections.abc import Awaitable, Hashable
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from orihon.cli import exits
+from orihon.cli.chat import dialogs, keys, status
+from orihon.cli.chat.buttons import BUTTONS
+from orihon.cli.chat.completion import ChatCompleter
+from orihon.cli.chat.history import PrivateHistory
+from orihon.cli.chat.screen import Screen
+from orihon.cli.chat.tree import walk_tree
+from orihon.cli.client import Client
+from orihon.cli.connection import Connection, ServerGone
+from orihon.cli.draw.feed import Feed
+from orihon.cli.draw.meter import context_bars
+from orihon.cli.draw.pen import words
+from orihon.errors import Action, UserError
+from orihon.rpc.wire import CommandInfo
+from orihon.session import events as e
+
+# The terminal's form of the buttons that come with an error.
+NEXT_STEPS: dict[Action, str] = {
+    "continue": "/continue",
+    "compact": "/compact",
+    "select_model": "/model",
+    "fork": "/fork",
+}
+NEXT_MODE = {"ask": "edits", "edits": "plan", "plan": "ask", "auto": "ask"}  # `auto` is never one key away.
+SECOND_PRESS_SECONDS = 2
+
+
+class Chat:
+    def __init__(self, connection: Connection) -> None:
+        self.client = Client(connection, self._show)
+        self.completer = ChatCompleter(self.client)
+        self.screen = Screen(self._live, self._status, self.completer, PrivateHistory())
+        self.screen.app.key_bindings = keys.key_bindings(self.screen, self)
+        self.feed = Feed(self.screen.write, styled=True)
+        self.desk = dialogs.Desk(self.client, self.screen, self.feed)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._question: Hashable = None  # Which approval or plan is being asked about.
+        self._asking: asyncio.Task[None] | None = None
+        self._next_frame: asyncio.TimerHandle | None = None
+        self._leave_until = 0.0
+
+    async def run(self, options: Namespace) -> int:
+        await self.client.initialize(options, approvals=True)
+        view = await self.client.begin(options)
+        state = self.client.state
+        if options.mode not in (None, state.mode) and not state.read_only:
+            await self.client.ask("session/choose", mode=options.mode)
+        self.feed.add(Text.assemble(("Orihon", "bold"), words(f" in {Path.cwd()}", "dim")))
+        self.feed.show_session(view)
+        if state.needs_key:
+            self.feed.note("There is no API key. Set ANTHROPIC_API_KEY, or try `orihon demo`.", "yellow")
+        if state.read_only:
+            self.feed.note("This session is open in another window. /fork goes on in a copy.", "yellow")
+        await self._interact()
+        if self.client.session_id in [info.session_id for info in await self.client.request("session/list")]:
+            self.feed.note(f"Resume with: orihon --session {self.client.session_id}")
+            self.screen.flush()
+        return exits.DONE
+
+    async def play_demo(self, options: Namespace) -> None:
+        await self.client.initialize(options, approvals=True)
+        await self.client.begin(options)
+        self._start(self.client.ask("demo/play")).add_done_callback(lambda _: self._exit())
+        await self._interact()
+
+    @property
+    def has_queue(self) -> bool:
+        return bool(self.client.state.queue)
+
+    def submit(self, text: str) -> None:
+        name, _, rest = text.strip().partition(" ")
+        is_command = any(name == f"/{command.name}" for command in self.completer.commands)
+        if is_command:
+            self.feed.add(words(f"› {text.strip()}", "dim"))
+        if name == "/help":
+            self._help()
+        elif is_command and name[1:] in BUTTONS:
+            self._start(BUTTONS[name[1:]].press(self.desk, rest.strip()))
+        else:
+            self._start(self._send(text))
+
+    def stop(self) -> None:
+        self._start(self.client.ask("session/cancel"))
+
+    def interrupt(self) -> None:
+        if time.monotonic() < self._leave_until:
+            self._exit()
+        else:
+            self._leave_until = time.monotonic() + SECOND_PRESS_SECONDS
+            self.stop()
+
+    def take_back(self) -> None:
+        self._start(self._take_back(self.client.state.queue[-1]))
+
+    def next_mode(self) -> None:
+        self._start(self.client.ask("session/choose", mode=NEXT_MODE[self.client.state.mode]))
+
+    async def _interact(self) -> None:
+        own = {
+            name: CommandInfo(name=name, arguments=b.arguments, description=b.description)
+            for name, b in BUTTONS.items()
+        }
+        own["help"] = CommandInfo(name="help", arguments="", description="List the commands and keys")
+        served = [command for command in await self.client.request("commands/list") if command.name not in own]
+        self.completer.commands = [*served, *own.values()]
+        self._start(asyncio.shield(self.client.connection.reading))
+        self._ask_what_waits()
+        try:
+            await self.screen.app.run_async()
+        except EOFError:
+            pass  # The terminal was closed.
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            self.screen.flush()
+
+    async def _send(self, text: str) -> None:
+        try:
+            await self.client.ask("session/prompt", text=text)
+        except UserError:
+            self.screen.set_input(self.screen.input.text or text)  # It was not taken, and must not be lost.
+            raise
+
+    async def _take_back(self, queued: e.QueuedMessage) -> None:
+        await self.client.ask("queue/edit", key=queued.key)
+        self.screen.set_input(queued.text + self.screen.input.text)
+
+    async def _show_context(self) -> None:
+        self.feed.add(context_bars(await self.client.ask("session/context")))
+
+    async def _redraw(self) -> None:
+        view = await self.client.open(self.client.session_id)
+        self.feed.note("Now on another branch:")
+        self.feed.show_session(view)
+
+    async def _follow(self, left: str) -> None:
+        await self.client.open(self.client.session_id)
+        await self.client.request("session/close", sessionId=left)
+
+    async def _answer_plan(self) -> None:
+        answer = await self.desk.pick("The plan is ready.", dialogs.PLAN_ANSWERS, unasked=True)
+        self._start(self.client.ask("plan/answer", answer=answer or "keep_planning"))
+
+    def _show(self, event: e.Event) -> None:
+        match event:
+            case e.NoticeEvent(view="context"):
+                self._start(self._show_context())
+            case e.NoticeEvent(view="tree"):
+                self._start(walk_tree(self.desk))
+            case e.NoticeEvent(view="models"):
+                self._start(dialogs.choose_model(self.desk))
+            case e.RetryStartEvent():  # The retry line itself is live, and goes with the wait.
+                self.feed.note(event.error, "yellow")
+            case _:
+                self.feed.show(event)
+        match event:
+            case e.NoticeEvent(actions=actions) | e.ItemEvent(item=e.TurnEndItem(actions=actions)):
+                self._offer(actions)
+            case e.ResetEvent():
+                self._start(self._redraw())
+            case e.SwitchedEvent():
+                self._start(self._follow(event.session_id))
+            case e.StateEvent():
+                self._ask_what_waits()
+        self.screen.app.invalidate()
+
+    def _ask_what_waits(self) -> None:
+        state = self.client.state
+        approval = state.approvals[0] if state.approvals else None
+        question = (state.session_id, approval.id if approval else "plan") if approval or state.plan_ready else None
+        if question != self._question:
+            if self._asking:
+                self._asking.cancel()
+            self._question = question
+            if question:
+                self._asking = self._start(dialogs.approve(self.desk, approval) if approval else self._answer_plan())
+
+    def _start(self, work: Awaitable[object]) -> asyncio.Task[None]:
+        async def reporting() -> None:
+            try:
+                await work
+            except Exception as error:
+                if isinstance(error, ServerGone) or not isinstance(error, UserError):
+                    self._exit(error)
+                    return
+                self.feed.note(str(error), "red")
+                self._offer(error.actions)
+            self._ask_what_waits()  # The work may have opened another session.
+            self.screen.app.invalidate()
+
+        task = asyncio.create_task(reporting())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _exit(self, error: Exception | None = None) -> None:
+        app = self.screen.app
+        if app.is_running and not app.is_done:
+            app.exit(exception=error) if error else app.exit()
+
+    def _offer(self, actions: list[Action]) -> None:
+        if steps := [NEXT_STEPS[action] for action in actions if action in NEXT_STEPS]:
+            self.feed.note(f"Try {' or '.join(steps)}.")
+
+    def _help(self) -> None:
+        commands = {f"/{known.name} {known.arguments}": known.description for known in self.completer.commands}
+        for table in (commands, keys.HELP):
+            rows = (Text.assemble((f"{name:<22}", "cyan"), meaning) for name, meaning in table.items())
+            self.feed.add(Text("\n").join(rows))
+
+    def _live(self) -> list[RenderableType]:
+        state = self.client.state
+        self.feed.settle()
+        if self._next_frame:
+            self._next_frame.cancel()
+        if (state.busy and not state.approvals) or state.folding or time.monotonic() < self._leave_until:
+            self._next_frame = asyncio.get_running_loop().call_later(status.FRAME_SECONDS, self.screen.app.invalidate)
+        return [*([] if state.approvals else self.feed.live()), *status.activity(state)]
+
+    def _status(self) -> RenderableType:
+        hint = "/help"
+        if time.monotonic() < self._leave_until:
+            hint = "Ctrl-C again to leave"
+        elif self.screen.menus and not self.screen.menu and not self.screen.line:
+            hint = "send or clear your text to answer"
+        elif self.screen.menu:
+            hint = "type to filter, Enter, Esc" if self.screen.menu.is_list else "a number, or ↑↓ and Enter"
+        return status.status_line(self.client.state, self.client.meter, hint)

@@ -1,0 +1,65 @@
+"""The questions and lists of a chat. Each gathers a choice, and passes it to the server."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from orihon.cli.chat.screen import Screen
+from orihon.cli.client import Client
+from orihon.cli.draw import items
+from orihon.cli.draw.feed import Feed
+from orihon.cli.draw.lists import model_rows
+from orihon.cli.safe_text import spelled_out
+from orihon.errors import UserError
+from orihon.rpc.wire import ModelInfo
+from orihon.session.events import Approval
+
+PLAN_ANSWERS = {
+    "approve": "Approve",
+    "approve_and_compact": "Approve and compact context",
+    "keep_planning": "Keep planning",
+}
+
+
+@dataclass
+class Desk:
+    """All that a dialog works with."""
+
+    client: Client
+    screen: Screen
+    feed: Feed
+
+    async def pick(self, title: str, answers: dict[str, str], *, unasked: bool = False) -> str | None:
+        chosen = await self.screen.choose(title, list(answers.values()), unasked=unasked)
+        return None if chosen is None else list(answers)[chosen]
+
+    async def one_of(self, title: str, typed: str, values: Sequence[str], current: str) -> str | None:
+        if typed and typed.lower() not in values:
+            raise UserError(f"`{typed}` is not one of {', '.join(values)}.")
+        if typed:
+            return typed.lower()
+        chosen = await self.screen.choose(title, values, start=values.index(current))
+        return None if chosen is None else values[chosen]
+
+
+async def approve(desk: Desk, approval: Approval) -> None:
+    question = approval.question
+    desk.feed.add(items.question(question))
+    always = {"always": f"Always allow {spelled_out(question.always)}"} if question.always else {}
+    answers = {"allow": "Allow", **always, "deny": "Deny", "explain": "Deny, and say why"}
+    reason: str | None = None
+    while reason is None:
+        answer = await desk.pick("Allow this?", answers, unasked=True)
+        reason = await desk.screen.ask_line("What should it do instead?") if answer == "explain" else ""
+    if answer is None:
+        await desk.client.ask("session/cancel")
+    else:
+        answer = "deny" if answer == "explain" else answer
+        await desk.client.ask("approval/answer", approvalId=approval.id, answer=answer, reason=reason)
+
+
+async def choose_model(desk: Desk) -> None:
+    models: list[ModelInfo] = await desk.client.request("models/list")
+    names = [model.id for model in models]
+    start = names.index(desk.client.state.model) if desk.client.state.model in names else 0
+    if (chosen := await desk.screen.choose("Model", model_rows(models), is_list=True, start=start)) is not None:
+        await desk.client.ask("session/choose", model=names[chosen])

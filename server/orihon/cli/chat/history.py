@@ -1,0 +1,21 @@
+"""What the user typed in earlier chats."""
+
+from prompt_toolkit.history import FileHistory
+
+from orihon.config.describe import CREDENTIAL
+from orihon.config.folders import state_folder
+from orihon.session.private_files import make_folder
+
+LONGEST = 10_000  # Characters. Nobody wants a pasted log back, and the whole file is read at each start.
+
+
+class PrivateHistory(FileHistory):
+    def __init__(self) -> None:
+        self._path = state_folder() / "chat-history"
+        super().__init__(self._path)
+
+    def store_string(self, string: str) -> None:
+        if len(string) <= LONGEST and not CREDENTIAL.search(string):
+            make_folder(self._path.parent)
+            self._path.touch(0o600)
+            super().store_string(string)

@@ -1,0 +1,96 @@
+"""What each key does in a chat. The usual editing keys are prompt_toolkit's."""
+
+from typing import Protocol
+
+from prompt_toolkit.filters import Condition
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from orihon.cli.chat.menu import ROWS
+from orihon.cli.chat.screen import Screen
+
+HELP = {
+    "Enter": "Send. During a turn, the message is queued.",
+    "Alt-Enter, Ctrl-J": "Start a new line.",
+    "Esc": "Stop the turn, or close a list.",
+    "Tab": "Complete a /command or an @file.",
+    "Up": "Take back the last queued message, or go through the history.",
+    "Shift-Tab": "Switch between the modes ask, edits and plan.",
+    "Ctrl-G": "Write the message in your editor.",
+    "Ctrl-D": "Leave.",
+}
+MOVES = {"up": -1, "down": 1, "pageup": -ROWS, "pagedown": ROWS}
+
+
+class Actions(Protocol):
+    @property
+    def has_queue(self) -> bool: ...
+
+    def submit(self, text: str) -> None: ...
+
+    def stop(self) -> None: ...
+
+    def interrupt(self) -> None: ...
+
+    def take_back(self) -> None: ...
+
+    def next_mode(self) -> None: ...
+
+
+def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
+    keys, typed = KeyBindings(), screen.input
+    is_empty = Condition(lambda: not typed.text)
+    in_menu = Condition(lambda: screen.menu is not None)
+    in_question = Condition(lambda: screen.menu is not None and not screen.menu.is_list)
+
+    @keys.add("enter")
+    def accept(_: KeyPressEvent) -> None:
+        if screen.line:
+            screen.line.set_result(typed.text)
+        elif screen.menu:
+            screen.menu.choose()
+        elif typed.complete_state and typed.complete_state.current_completion and not typed.text.startswith("/"):
+            typed.insert_text(" ")
+        elif (text := typed.text).strip():
+            typed.reset(append_to_history=True)
+            actions.submit(text)
+
+    @keys.add("escape")
+    def back_out(_: KeyPressEvent) -> None:
+        if screen.line:
+            screen.line.set_result(None)
+        elif screen.menu:
+            screen.menu.close()
+        elif typed.complete_state:
+            typed.cancel_completion()
+        else:
+            actions.stop()
+
+    @keys.add("c-c")
+    def interrupt(event: KeyPressEvent) -> None:
+        if screen.line or screen.menu:
+            back_out(event)
+        elif typed.text:
+            typed.reset(append_to_history=True)
+        else:
+            actions.interrupt()
+
+    def move(event: KeyPressEvent) -> None:
+        if screen.menu:
+            screen.menu.move(MOVES[event.key_sequence[0].key])
+
+    def choose_by_number(event: KeyPressEvent) -> None:
+        if screen.menu:
+            screen.menu.choose(int(event.data) - 1)
+
+    keys.add("up", filter=is_empty & Condition(lambda: actions.has_queue))(lambda _: actions.take_back())
+    for key in MOVES:
+        keys.add(key, filter=in_menu)(move)
+    for digit in "123456789":
+        keys.add(digit, filter=in_question)(choose_by_number)
+    keys.add("escape", "enter")(lambda _: typed.insert_text("\n"))
+    keys.add("c-j")(lambda _: typed.insert_text("\n"))
+    keys.add("s-tab", filter=Condition(lambda: not typed.complete_state))(lambda _: actions.next_mode())
+    keys.add("c-g")(lambda _: typed.open_in_editor() and None)
+    keys.add("c-d", filter=is_empty)(lambda _: screen.app.exit())
+    keys.add("c-z")(lambda _: screen.app.suspend_to_background())
+    return keys

@@ -1,0 +1,54 @@
+"""A choice among a few answers, or among the rows of a long list."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+
+from orihon.cli.draw.pen import one_row, words
+
+ROWS = 10
+# A key that was already on its way when a question appeared must not answer it.
+GRACE_SECONDS = 0.4
+
+
+class Menu:
+    """A list is narrowed by typing. A question's answers have numbers, and typing goes to the message."""
+
+    def __init__(
+        self, title: str, rows: Sequence[str], *, is_list: bool, start: int = 0, unasked: bool = False
+    ) -> None:
+        self.title, self.rows, self.is_list, self.unasked = title, rows, is_list, unasked
+        self.chosen: asyncio.Future[int | None] = asyncio.get_running_loop().create_future()
+        self._matching = list(range(len(rows)))
+        self._at = start
+        self._ready = time.monotonic() + GRACE_SECONDS * unasked
+
+    def narrow(self, typed: str) -> None:
+        terms = typed.lower().split()
+        self._matching = [at for at, row in enumerate(self.rows) if all(term in row.lower() for term in terms)]
+        self.move(0)
+
+    def move(self, rows: int) -> None:
+        self._at = max(0, min(self._at + rows, len(self._matching) - 1))
+
+    def choose(self, position: int | None = None) -> None:
+        position = self._at if position is None else position
+        if position < len(self._matching) and time.monotonic() >= self._ready:
+            self.close(self._matching[position])
+
+    def close(self, chosen: int | None = None) -> None:
+        if not self.chosen.done():
+            self.chosen.set_result(chosen)
+
+    def draw(self, *, active: bool) -> RenderableType:
+        first = max(0, min(self._at - ROWS // 2, len(self._matching) - ROWS))
+        count = f"  {min(self._at + 1, len(self._matching))}/{len(self._matching)}" if self.is_list else ""
+        rows = [one_row(words(self.title, "bold"), (count, "dim"))]
+        for position, at in enumerate(self._matching[first : first + ROWS], first):
+            is_current = active and position == self._at
+            row = f"{'❯' if is_current else ' '} {'' if self.is_list else f'{at + 1}. '}{self.rows[at]}"
+            text = words(row, "bold cyan" if is_current else "")
+            rows.append(one_row(text) if self.is_list else text)
+        return Group(*rows)

@@ -1,0 +1,138 @@
+"""The terminal in a chat. Finished lines scroll away as usual; below them a live part, the input and a status line."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Sequence
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import Completer
+from prompt_toolkit.formatted_text import ANSI
+from prompt_toolkit.history import History
+from prompt_toolkit.layout import BufferControl, FormattedTextControl, HSplit, Layout, VerticalAlign, Window
+from prompt_toolkit.layout.dimension import Dimension
+from prompt_toolkit.layout.menus import CompletionsMenu
+from prompt_toolkit.output import create_output
+from prompt_toolkit.styles import Style
+from rich.console import Group, RenderableType
+from rich.rule import Rule
+
+from orihon.cli.chat.menu import Menu
+from orihon.cli.draw.pen import Pen, words
+
+INPUT_ROWS = 8
+ESCAPE_SECONDS = 0.03  # Longer than the gap inside Alt+key, and too short to notice after Esc.
+STYLE = Style.from_dict(
+    {
+        "prompt": "bold ansicyan",
+        "completion-menu": "bg:default fg:default",
+        "completion-menu.completion.current": "bg:default fg:ansicyan bold noreverse",
+        "completion-menu.meta.completion": "bg:default fg:ansibrightblack",
+        "completion-menu.meta.completion.current": "bg:default fg:ansicyan",
+    }
+)
+
+
+class Screen:
+    def __init__(
+        self,
+        live: Callable[[], list[RenderableType]],
+        status: Callable[[], RenderableType],
+        completer: Completer,
+        history: History,
+    ) -> None:
+        self.pen = Pen(sys.stdout)
+        self.menus: list[Menu] = []  # The last is on show: an approval can come up over a list.
+        self.line: asyncio.Future[str | None] | None = None  # Set while the input answers `ask_line`.
+        self.input = Buffer(completer=completer, history=history, complete_while_typing=True, tempfile_suffix=".md")
+        self.input.on_text_changed += self._narrow
+        self._live, self._status = live, status
+        self._line_title = self._live_text = ""
+        self._unwritten: list[str] = []
+        output = create_output()
+        output.enable_cpr = False  # type: ignore[attr-defined]  # It would claim all the rows below the cursor.
+        self.app: Application[None] = Application(
+            self._layout(), STYLE, output=output, erase_when_done=True, min_redraw_interval=0.03
+        )
+        self.app.timeoutlen = self.app.ttimeoutlen = ESCAPE_SECONDS
+        self.app.before_render += self._before_render
+
+    @property
+    def menu(self) -> Menu | None:
+        """The menu that the keys go to. A question waits while a message is being typed."""
+        menu = self.menus[-1] if self.menus and not self.line else None
+        return menu if menu and (menu.is_list or not self.input.text) else None
+
+    def write(self, drawing: RenderableType) -> None:
+        self._unwritten.append(self.pen.render(drawing))
+        self.app.invalidate()
+
+    def flush(self) -> None:
+        if self._unwritten:
+            if self.app.is_running:
+                self.app.renderer.erase()
+            self.app.output.write_raw("".join(self._unwritten))
+            self.app.output.flush()
+            self._unwritten.clear()
+
+    async def choose(
+        self, title: str, rows: Sequence[str], *, is_list: bool = False, start: int = 0, unasked: bool = False
+    ) -> int | None:
+        """The index of the chosen row; None after Esc."""
+        menu = Menu(title, rows, is_list=is_list, start=start, unasked=unasked)
+        self.menus.append(menu)
+        self.app.invalidate()
+        try:
+            return await menu.chosen
+        finally:
+            self.menus.remove(menu)
+            if is_list:
+                self.input.reset()
+            self.app.invalidate()
+
+    async def ask_line(self, title: str, text: str = "") -> str | None:
+        """None after Esc."""
+        draft, self._line_title = self.input.document, title
+        self.line = asyncio.get_running_loop().create_future()
+        self.set_input(text)
+        try:
+            return await self.line
+        finally:
+            self.line = None
+            self.input.reset(draft)
+            self.app.invalidate()
+
+    def set_input(self, text: str) -> None:
+        self.input.text, self.input.cursor_position = text, len(text)
+        self.app.invalidate()
+
+    def _layout(self) -> Layout:
+        entry = Window(
+            BufferControl(self.input),
+            height=Dimension(max=INPUT_ROWS),
+            dont_extend_height=True,
+            wrap_lines=True,
+            get_line_prefix=lambda line, wrap: [("class:prompt", "  " if line or wrap else "› ")],
+        )
+        rows = [
+            Window(FormattedTextControl(lambda: ANSI(self._live_text)), dont_extend_height=True),
+            entry,
+            CompletionsMenu(max_height=8),
+            Window(FormattedTextControl(lambda: ANSI(self.pen.render(self._status()).rstrip("\n"))), height=1),
+        ]
+        return Layout(HSplit(rows, align=VerticalAlign.TOP), entry)
+
+    def _before_render(self, _: object) -> None:
+        drawings = self._live()
+        if self.line:
+            drawings.append(words(self._line_title, "bold"))
+        elif self.menus:
+            drawings.append(self.menus[-1].draw(active=self.menu is not None))
+        rows = self.pen.render(Group("", *drawings, Rule(style="dim"))).splitlines()
+        room = self.app.output.get_size().rows - min(self.input.document.line_count, INPUT_ROWS) - 2
+        self._live_text = "\n".join(rows[-max(room, 1) :])
+        self.flush()
+
+    def _narrow(self, _: object) -> None:
+        if self.menu and self.menu.is_list:
+            self.menu.narrow(self.input.text)

@@ -1,0 +1,96 @@
+"""The client's side of one session: which it is, and its latest state and meter."""
+
+import os
+from argparse import Namespace
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from orihon.cli.arguments import MODES
+from orihon.cli.connection import Connection, ServerGone
+from orihon.cli.exits import UsageError
+from orihon.cli.flags import configuration_for, flag_settings
+from orihon.errors import UserError
+from orihon.rpc.wire import InitializationOptions
+from orihon.session.events import Event, Meter, MeterEvent, NoticeEvent, SessionState, StateEvent, SwitchedEvent
+from orihon.session.views import SessionView
+
+
+class Client:
+    state: SessionState
+    meter: Meter
+
+    def __init__(self, connection: Connection, on_event: Callable[[Event], None]) -> None:
+        self.connection = connection
+        self.session_id = ""
+        self._on_event = on_event
+        connection.on_event = self._receive
+
+    async def initialize(self, options: Namespace, *, approvals: bool = False, strict: bool = True) -> None:
+        chosen = InitializationOptions(
+            settings=flag_settings(options), trusted=not options.untrusted, approvals=approvals, strict_settings=strict
+        )
+        params = {"processId": os.getpid(), "rootUri": Path.cwd().as_uri(), "capabilities": {}}
+        try:
+            await self.connection.request("initialize", params | {"initializationOptions": chosen})
+        except ServerGone:
+            raise
+        except UserError as error:
+            raise UsageError(str(error)) from None
+        self.connection.notify("initialized")
+
+    async def begin(self, options: Namespace) -> SessionView:
+        """Open the session that the flags name, or a new one."""
+        if not options.latest and options.session is None:
+            return self._adopt(await self.request("session/new"))
+        known = [info.session_id for info in await self.request("session/list")]
+        if not known or not (options.latest or options.session in known):
+            what = "to continue" if options.latest else f"`{options.session}`"
+            raise UsageError(f"This folder has no session {what}. `orihon sessions` lists those that it has.")
+        view = await self.open(options.session or known[0])
+        if options.model not in (None, self.state.model) and not self.state.read_only:
+            await self.ask("session/choose", model=options.model)
+        return view
+
+    @asynccontextmanager
+    async def mode_for_this_run(self, options: Namespace) -> AsyncIterator[None]:
+        """Where nobody watches, a resumed session passes on no looser mode, and keeps none from the run."""
+        before = self.state.mode
+        wanted = options.mode or min(before, configuration_for(options).settings.permissions.mode, key=MODES.index)
+        if wanted == before:
+            yield
+            return
+        await self.ask("session/choose", mode=wanted)
+        try:
+            yield
+        finally:
+            with suppress(ServerGone):
+                await self.ask("session/cancel")  # After Ctrl-C, the turn must not go on in the other mode.
+                await self.ask("session/choose", mode=before)
+
+    async def open(self, session_id: str) -> SessionView:
+        return self._adopt(await self.request("session/open", sessionId=session_id))
+
+    async def request(self, method: str, **params: object) -> Any:
+        return await self.connection.request(f"orihon/{method}", params)
+
+    async def ask(self, method: str, **params: object) -> Any:
+        """A request about this session."""
+        return await self.connection.request(f"orihon/{method}", {"sessionId": self.session_id, **params})
+
+    def _adopt(self, view: SessionView) -> SessionView:
+        self.session_id, self.state, self.meter = view.session_id, view.state, view.meter
+        return view
+
+    def _receive(self, event: Event) -> None:
+        if event.session_id != self.session_id and not isinstance(event, NoticeEvent):
+            return
+        match event:
+            case StateEvent():
+                self.state = event.state
+            case MeterEvent():
+                self.meter = event.meter
+            case SwitchedEvent():
+                self.session_id = event.to
+        self._on_event(event)

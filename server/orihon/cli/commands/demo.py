@@ -1,0 +1,41 @@
+"""`orihon demo`."""
+
+import sys
+from argparse import Namespace
+
+from orihon.cli import exits
+from orihon.cli.client import Client
+from orihon.cli.commands.chat import has_terminal
+from orihon.cli.connection import Connection
+from orihon.cli.draw.meter import gauge
+from orihon.cli.draw.printer import Printer
+from orihon.session.events import Event, TurnEndEvent
+
+OPENING = "Orihon's demo. The model is scripted; the tools, the meter, the fold and the archive are real."
+CLOSING = "That was a scripted model in a scratch folder. For real work, set ANTHROPIC_API_KEY and run `orihon`."
+
+
+async def main(connection: Connection, options: Namespace) -> int:
+    print(OPENING, end="\n\n", flush=True)
+    if has_terminal():
+        from orihon.cli.chat.chat import Chat
+
+        await Chat(connection).play_demo(options)
+    else:
+        await _print_demo(connection, options)
+    print(f"\n{CLOSING}")
+    return exits.DONE
+
+
+async def _print_demo(connection: Connection, options: Namespace) -> None:
+    printer = Printer(sys.stdout)
+
+    def show(event: Event) -> None:
+        printer.show(event)
+        if isinstance(event, TurnEndEvent):
+            printer.feed.add(gauge(client.meter))
+
+    client = Client(connection, show)
+    await client.initialize(options)
+    await client.begin(options)
+    await client.ask("demo/play")

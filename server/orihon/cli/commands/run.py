@@ -1,0 +1,88 @@
+"""`orihon run`: one turn, with the answer on stdout and the progress on stderr. Nobody is asked anything."""
+
+import io
+import json
+import sys
+from argparse import Namespace
+
+import msgspec
+
+from orihon.cli import exits
+from orihon.cli.client import Client
+from orihon.cli.connection import Connection
+from orihon.cli.draw.printer import Printer
+from orihon.cli.safe_text import plain
+from orihon.cli.stdin import interruptible
+from orihon.errors import UserError
+from orihon.rpc.wire import PromptResult
+from orihon.session import events as e
+
+
+class Report:
+    """Holds back each reply until it is known whether more work follows it, or it is the answer."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self.printer = Printer(sys.stderr)
+        self._replies: list[e.ItemEvent] = []
+
+    def show(self, event: e.Event) -> None:
+        item = event.item if isinstance(event, e.ItemEvent) else None
+        if self.as_json:
+            _print_json(event)
+        if isinstance(event, e.ItemEvent) and isinstance(item, e.AssistantItem):
+            self._replies.append(event)
+        elif not isinstance(item, e.UserItem):
+            progress = [event]
+            if isinstance(item, e.ToolItem):
+                progress, self._replies = [*self._replies, event], []
+            for shown in [] if self.as_json else progress:
+                self.printer.show(shown)
+
+    def finish(self, result: PromptResult) -> None:
+        # Replies in a row are one answer that ran into the output limit.
+        answer = "".join(event.item.markdown for event in self._replies if isinstance(event.item, e.AssistantItem))
+        if self.as_json:
+            _print_json({"type": "result", **msgspec.to_builtins(result), "text": answer})
+        elif answer.strip():
+            print(plain(answer).strip("\n"))
+
+
+async def main(connection: Connection, options: Namespace) -> int:
+    prompt = await _prompt(options.prompt)
+    report = Report(as_json=options.json)
+    client = Client(connection, report.show)
+    await client.initialize(options)
+    view = await client.begin(options)
+    if view.state.read_only:
+        raise UserError(f"Session {view.session_id} is open in another window. Close it there, or start a new one.")
+    for notice in view.notices:
+        report.show(e.NoticeEvent(session_id=view.session_id, text=notice, level="warning"))
+    if await _is_command(client, prompt):
+        report.printer.answers_to(sys.stdout)
+    async with client.mode_for_this_run(options):
+        limits = {"maxSteps": options.max_steps, "maxCost": options.max_cost}
+        result: PromptResult = await client.ask("session/prompt", text=prompt, **limits)
+    await report.printer.show_view(client)
+    report.finish(result)
+    return exits.code_for(result)
+
+
+async def _prompt(words: list[str]) -> str:
+    """Stdin is read only when it is asked for, since a script's own may be a pipe that never closes."""
+    parts = [" ".join(word for word in words if word != "-")]
+    if "-" in words or not (words or sys.stdin.isatty()):
+        data = await interruptible(io.FileIO(sys.stdin.fileno(), closefd=False).readall)
+        parts.append(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read())
+    if prompt := "\n\n".join(part for part in parts if part.strip()):
+        return prompt.rstrip("\n")
+    raise exits.UsageError('There is no prompt. Give one as in `orihon run "Fix the tests"`, or on stdin.')
+
+
+async def _is_command(client: Client, prompt: str) -> bool:
+    name = prompt.split(maxsplit=1)[0]
+    return name.startswith("/") and any(name == f"/{known.name}" for known in await client.request("commands/list"))
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(msgspec.to_builtins(value)), flush=True)  # In ASCII, so no control character goes out raw.

@@ -1,0 +1,1 @@
+"""From events to text for a terminal or a pipe."""

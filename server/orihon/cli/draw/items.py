@@ -1,0 +1,78 @@
+"""How each thing in a chat looks."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from orihon.cli.draw.pen import one_row, words
+from orihon.cli.safe_text import plain, spelled_out
+from orihon.session.entries import Todo
+from orihon.session.events import FoldItem, Question, ToolItem, TurnEndItem, UserItem
+from orihon.session.text import first_line
+
+OUTPUT_ROWS = 4
+MESSAGE_ROWS = 20
+ROW_CHARACTERS = 300
+TOOL_MARKS = {"running": ("○", "yellow"), "done": ("●", "green"), "failed": ("✗", "red")}
+TODO_MARKS = {"pending": ("☐", ""), "in_progress": ("▸", "bold"), "done": ("✓", "dim")}
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+ENDINGS = {"cancelled": "Stopped.", "compacted": "Stopped after a compaction, since `autoContinue` is off."}
+
+
+def user_message(item: UserItem) -> RenderableType:
+    lines = plain(item.text).split("\n")
+    more = [f"… {len(lines) - MESSAGE_ROWS} more line(s)"] * (len(lines) > MESSAGE_ROWS)
+    notes = [words(f"  {note}", "dim") for note in (*more, *(f"+ {label}" for label in item.attachments))]
+    return Group(Text.assemble(("› ", "bold cyan"), ("\n  ".join(lines[:MESSAGE_ROWS]), "bold")), *notes)
+
+
+def thought(text: str) -> Text:
+    return one_row(words(f"∴ {first_line(text, ROW_CHARACTERS)}", "dim italic"))
+
+
+def tool_call(item: ToolItem) -> RenderableType:
+    """One row. Under it stands the end of what a command printed, a search of the archive found, or a failure said."""
+    mark, colour = TOOL_MARKS[item.status]
+    target = " ".join(plain(item.target[:ROW_CHARACTERS]).split())
+    head = one_row((f"{mark} ", colour), words(item.tool, "bold"), f" {target}")
+    lines = [line for line in plain(item.output).split("\n") if line.strip()]
+    if item.tool == "recall":
+        lines = lines[:OUTPUT_ROWS]
+    elif item.tool != "shell":
+        return Group(head, *(words(f"  {line}", "dim") for line in lines[:OUTPUT_ROWS] if item.status == "failed"))
+    return Group(head, *(one_row((f"  │ {line[:ROW_CHARACTERS]}", "dim")) for line in lines[-OUTPUT_ROWS:]))
+
+
+def fold(item: FoldItem) -> RenderableType:
+    line = words(item.line + " (undone)" * item.undone, "dim" if item.undone else "magenta")
+    return Group(line, *(words(f"  {detail}", "dim") for detail in item.details))
+
+
+def turn_end(item: TurnEndItem) -> RenderableType:
+    rows = []
+    if item.changes:
+        labels = [change.label + " (new)" * change.created for change in item.changes]
+        rows.append(words(f"Changed: {', '.join(labels)}", "dim"))
+    if message := item.message or ENDINGS.get(item.stop_reason):
+        rows.append(words(message, "red" if item.stop_reason == "error" else "yellow"))
+    return Group(*rows)
+
+
+def todo_list(todos: Sequence[Todo]) -> RenderableType:
+    marked = ((*TODO_MARKS[todo.status], todo.text) for todo in todos)
+    return Group(*(one_row(words(f"  {mark} {text}", style)) for mark, style, text in marked))
+
+
+def question(asked: Question) -> RenderableType:
+    rows = [Text(spelled_out(f"? {asked.title}"), "bold yellow")]
+    if asked.reason:
+        rows.append(Text(spelled_out(asked.reason), "dim"))
+    if asked.command:
+        rows.append(Text("$ " + spelled_out(asked.command).replace("\n", "\n  ")))
+    return Group(*rows, *([diff(asked.diff)] if asked.diff else []))
+
+
+def diff(unified: str) -> Text:
+    lines = spelled_out(unified.replace("\r\n", "\n")).removesuffix("\n").split("\n")
+    return Text("\n").join(Text(line, DIFF_STYLES.get(line[:1], "dim")) for line in lines)

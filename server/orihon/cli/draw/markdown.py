@@ -1,0 +1,42 @@
+"""Markdown for a terminal, and the point up to which a streaming reply can no longer change its look."""
+
+from markdown_it import MarkdownIt
+from rich import markdown
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.syntax import Syntax
+
+from orihon.cli.safe_text import plain
+
+# With HTML on, rich would drop the `<T>` of `List<T>`.
+PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+class _Code(markdown.CodeBlock):
+    """With no frame or margin, so that it can be copied."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        highlighted = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
+        highlighted.rstrip()
+        yield highlighted
+
+
+class _Heading(markdown.Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class Markdown(markdown.Markdown):
+    elements = markdown.Markdown.elements | {"fence": _Code, "code_block": _Code, "heading_open": _Heading}
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", justify="default", hyperlinks=False)
+        self.parsed = PARSER.parse(plain(text))
+
+
+def split_settled(text: str) -> tuple[str, str]:
+    """The blocks that are finished, and the rest. A block is finished once a whole line of the next has come."""
+    lines = text.split("\n")
+    starts = [token.map[0] for token in PARSER.parse("\n".join(lines[:-1])) if token.level == 0 and token.map]
+    cut = starts[-1] if len(starts) > 1 else 0
+    return "\n".join(lines[:cut]), "\n".join(lines[cut:])
