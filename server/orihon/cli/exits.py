@@ -13,6 +13,7 @@ USAGE = 2
 LIMIT = 3
 INTERRUPTED = 130
 BROKEN_PIPE = 141
+TERMINATED = 143
 
 
 class UsageError(UserError):

@@ -38,15 +38,6 @@ def _dispatch(options: Namespace) -> int:
         return exits.DONE
     if options.command in ("serve", "config", "doctor"):
         return int(import_module(f"orihon.cli.commands.{options.command}").main(options))
-    import asyncio
+    from orihon.cli.launch import run_as_client
 
-    return asyncio.run(_as_client(options))
-
-
-async def _as_client(options: Namespace) -> int:
-    from orihon.cli.connection import Connection
-
-    arguments = ["--demo", *["--fast"] * options.fast] if options.command == "demo" else []
-    async with Connection(arguments) as connection:
-        command = import_module(f"orihon.cli.commands.{options.command}")  # Meanwhile the server is starting.
-        return int(await command.main(connection, options))
+    return run_as_client(options)

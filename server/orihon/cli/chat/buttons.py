@@ -94,6 +94,7 @@ async def edit_summary(desk: Desk, _: str) -> None:
     summary = (await desk.client.ask("entry/text", entryId=fold)).text
     if (edited := await _in_editor(summary)).strip() != summary.strip():
         await desk.client.ask("entry/editSummary", entryId=fold, summary=edited)
+        desk.feed.note("The summary is saved. The next request has it.")
 
 
 async def list_jobs(desk: Desk, _: str) -> None:

@@ -31,6 +31,8 @@ NEXT_STEPS: dict[Action, str] = {
     "compact": "/compact",
     "select_model": "/model",
     "fork": "/fork",
+    "set_api_key": "another ANTHROPIC_API_KEY",
+    "open_settings": "`orihon config`",
 }
 NEXT_MODE = {"ask": "edits", "edits": "plan", "plan": "ask", "auto": "ask"}  # `auto` is never one key away.
 SECOND_PRESS_SECONDS = 2

@@ -63,3 +63,4 @@ async def choose_model(desk: Desk) -> None:
     start = names.index(desk.client.state.model) if desk.client.state.model in names else 0
     if (chosen := await desk.screen.choose("Model", model_rows(models), is_list=True, start=start)) is not None:
         await desk.client.ask("session/choose", model=names[chosen])
+        desk.feed.note(f"The model is {names[chosen]}.")

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
@@ -44,11 +46,14 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
 
     @keys.add("enter")
     def accept(_: KeyPressEvent) -> None:
+        commands = [found.text for found in typed.completer.get_completions(Document(typed.text), CompleteEvent())]
         if screen.line:
             screen.line.set_result(typed.text)
         elif screen.menu:
             screen.menu.choose()
-        elif typed.complete_state and typed.complete_state.current_completion and not typed.text.startswith("/"):
+        elif commands and typed.text not in commands:
+            screen.set_input(commands[0])  # The start of a command is not meant for the model.
+        elif not commands and typed.complete_state and typed.complete_state.current_completion:
             typed.insert_text(" ")
         elif (text := typed.text).strip():
             typed.reset(append_to_history=True)

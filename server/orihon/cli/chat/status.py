@@ -30,7 +30,7 @@ def status_line(state: SessionState, meter: Meter, hint: str) -> Text:
 
 def activity(state: SessionState) -> list[RenderableType]:
     rows: list[RenderableType] = []
-    if state.busy and any(todo.status != "done" for todo in state.todos):
+    if state.busy and not state.approvals and any(todo.status != "done" for todo in state.todos):
         rows.append(todo_list(state.todos))
     rows += [one_row(words(f"› {first_line(queued.text, 200)}"), (" (queued)", "dim")) for queued in state.queue]
     frame = SPINNER[int(time.monotonic() / FRAME_SECONDS) % len(SPINNER)]

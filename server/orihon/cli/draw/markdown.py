@@ -2,7 +2,8 @@
 
 from markdown_it import MarkdownIt
 from rich import markdown
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, Group, RenderResult
+from rich.segment import SegmentLines
 from rich.syntax import Syntax
 
 from orihon.cli.safe_text import plain
@@ -32,6 +33,12 @@ class Markdown(markdown.Markdown):
     def __init__(self, text: str) -> None:
         super().__init__("", justify="default", hyperlinks=False)
         self.parsed = PARSER.parse(plain(text))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Without the blank lines that rich puts around a list or a table: the feed sets blocks apart itself."""
+        lines = console.render_lines(Group(*super().__rich_console__(console, options)), options, pad=False)  # type: ignore[arg-type]
+        filled = [at for at, line in enumerate(lines) if any(segment.text.strip() for segment in line)]
+        yield SegmentLines(lines[filled[0] : filled[-1] + 1] if filled else [], new_lines=True)
 
 
 def split_settled(text: str) -> tuple[str, str]:

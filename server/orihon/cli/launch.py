@@ -1,0 +1,28 @@
+"""Runs a command that is a client of the server."""
+
+import asyncio
+import signal
+from argparse import Namespace
+from contextlib import suppress
+from importlib import import_module
+
+from orihon.cli import exits
+from orihon.cli.connection import Connection
+
+
+def run_as_client(options: Namespace) -> int:
+    try:
+        return asyncio.run(_connected(options))
+    except asyncio.CancelledError:
+        return exits.TERMINATED
+
+
+async def _connected(options: Namespace) -> int:
+    task = asyncio.current_task()
+    assert task
+    with suppress(NotImplementedError):  # Windows has no such signal.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    arguments = ["--demo", *["--fast"] * options.fast] if options.command == "demo" else []
+    async with Connection(arguments) as connection:
+        command = import_module(f"orihon.cli.commands.{options.command}")  # Meanwhile the server is starting.
+        return int(await command.main(connection, options))

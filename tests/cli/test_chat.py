@@ -1,0 +1,212 @@
+import re
+import sys
+import threading
+
+import psutil
+import pytest
+
+from harness import KEY, call, filler, refuse, say, think, wait_until
+
+pytest.importorskip("termios")
+from harness.terminal import CTRL_C, CTRL_D, DOWN, ENTER, ESCAPE, SHIFT_TAB, TAB, UP
+
+
+def converse(screen, model, *exchanges):
+    for message, reply in exchanges:
+        model.script(reply)
+        screen.send(message)
+        screen.expect(reply[:30])
+        screen.expect("Working…", gone=True)
+
+
+def test_markdown_streams_and_is_shown_once(chat, model):
+    gate = threading.Event()
+    markdown = "First **bold** `List<T>` <b>\n\n- one\n- two\n\n```python\nx = 1\n```\n\nLast words of the reply"
+    model.script((think("Pondering") + say(markdown)).paced(0.01, 4).held(gate, after=0.85))
+    screen = chat()
+    screen.send("Hello")
+    screen.expect("x = 1")
+    assert "of the reply" not in screen.text
+    gate.set()
+    screen.expect("of the reply")
+    screen.press(CTRL_D)
+    assert screen.wait() == 0
+    shown = "› Hello\n\n∴ Pondering\n\nFirst bold List<T> <b>\n\n • one\n • two\n\nx = 1\n\nLast words of the reply\n"
+    assert shown in screen.text
+    assert re.search(r"Resume with: orihon --session \w+$", screen.text)
+
+
+def test_no_control_sequence_of_a_model_or_tool_reaches_the_terminal(chat, model, environment):
+    environment["NO_COLOR"] = "1"
+    hostile = "\x1b]52;c;eA==\x07 \x1b[9;9H <http://a/%1b%5b9;9H> &#155; \x9b"
+    reply = think(hostile) + say(hostile) + call("shell", command=r"printf '\033[9;9H\033[31mred' # " + hostile)
+    model.script(reply.paced(0.002, 1), "Finished")
+    screen = chat()
+    screen.send("Go")
+    screen.expect(r"# \x1b]52;c;eA==\x07")
+    screen.answer("Allow this?", 1)
+    screen.expect("Finished")
+    assert "│ red" in screen.text
+    assert not re.search(rb"\x1b\]|\x1b\[9;9H|\xc2\x9b|\x1b\[[\d;]*\b3[0-8]\b[\d;]*m", screen.raw)
+
+
+def test_an_edit_is_shown_as_a_diff_then_allowed_and_reverted(chat, model, workspace):
+    (file := workspace / "a.txt").write_text("old\n")
+    model.script(call("read", path="a.txt"), call("edit", path="a.txt", old_string="old", new_string="new"))
+    screen = chat()
+    screen.send("Edit")
+    screen.expect("-old\n+new")
+    assert file.read_text() == "old\n"
+    screen.answer("Allow this?", 1)
+    screen.expect("Changed: a.txt")
+    assert file.read_text() == "new\n"
+    screen.send("/diff")
+    screen.expect("+++ a.txt")
+    screen.send("/revert")
+    screen.answer("Revert a.txt?", 1)
+    wait_until(lambda: file.read_text() == "old\n")
+
+
+def test_typing_never_answers_an_approval_and_a_denial_carries_its_reason(chat, model, workspace):
+    gate = threading.Event()
+    model.script(call("shell", command="touch made").held(gate), "Understood")
+    screen = chat()
+    screen.send("Go")
+    screen.press("yes, ")
+    screen.expect("› yes,")
+    gate.set()
+    screen.expect("Allow this?")
+    screen.send("1 more thing")
+    screen.expect("yes, 1 more thing (queued)")
+    screen.answer("Allow this?", 4)
+    screen.send("Use make")
+    screen.expect("Understood")
+    assert not (workspace / "made").exists()
+    assert "Use make" in model.turns[1].results[0]
+    assert "yes, 1 more thing" in model.turns[1].last_text
+
+
+def test_a_queued_message_can_be_taken_back_and_esc_stops_a_retry(chat, model):
+    todos = [{"text": "Mend the hinge", "status": "in_progress"}]
+    model.script(call("todo", todos=todos), refuse(529, "Overloaded", {"retry-after": "100"}))
+    screen = chat()
+    screen.send("Go")
+    screen.expect("Retrying (1/10) in 100s… (esc to cancel)")
+    assert "▸ Mend the hinge" in screen.text
+    screen.send("Later")
+    screen.expect("Later (queued)")
+    screen.press(UP)
+    screen.expect("─\n› Later")
+    screen.press(ESCAPE)
+    screen.expect("Stopped.")
+    screen.press(CTRL_C)
+    model.script("Went on")
+    screen.send("/continue")
+    screen.expect("Went on")
+    assert "Later" not in model.turns[-1].text
+
+
+def test_compaction_context_and_the_summary_editor(chat, model, environment, tmp_path):
+    (editor := tmp_path / "editor.py").write_text("import sys; open(sys.argv[1], 'w').write('My own summary')")
+    environment["EDITOR"] = f"{sys.executable} {editor}"
+    screen = chat()
+    converse(screen, model, ("One", filler(600, 1)), ("Two", filler(600, 2)))
+    screen.send("/compact")
+    screen.expect("✦ compacted context · folded")
+    screen.send("/context")
+    screen.expect("batch threshold")
+    assert re.search(r"system tools +█░+ +[\d,]+", screen.text)
+    screen.send("/summary")
+    screen.expect("summary is saved")
+    converse(screen, model, ("Three", "Third answer"))
+    assert "My own summary" in model.turns[-1].text
+
+
+def test_the_tree_labels_an_entry_and_branches_from_it(chat, model):
+    screen = chat()
+    converse(screen, model, ("Apples", "First answer"), ("Pears", "Second answer"))
+    screen.send("/tree")
+    screen.expect("Session tree")
+    screen.send("pears")
+    screen.answer("Label it", 3)
+    screen.send("fruit")
+    screen.expect("[fruit] Pears")
+    screen.send("fruit")
+    screen.answer("Edit it and send it again", 2)
+    screen.expect("─\n› Pears")
+    converse(screen, model, (" again", "Third answer"))
+    assert model.turns[-1].text.endswith("First answer\nPears again")
+
+
+def test_a_plan_is_approved_from_its_menu(chat, model):
+    model.script("The plan", "Carried out")
+    screen = chat("--mode", "edits")
+    screen.press(SHIFT_TAB)
+    screen.expect("· plan ·")
+    screen.send("Plan it")
+    screen.answer("The plan is ready.", 1)
+    screen.expect("Carried out")
+    screen.expect("· edits ·")
+
+
+def test_completion_the_model_list_and_history(chat, model, workspace, home):
+    (workspace / "notes.txt").write_text("The notes")
+    model.set("claude-sonnet-5-6")
+    model.set("claude-opus-5-6")
+    screen = chat()
+    screen.press("/mod", ENTER, ENTER)
+    screen.expect("1.0M window")
+    screen.send("opus")
+    screen.expect("The model is claude-opus-5-6")
+    screen.press("See @not")
+    screen.expect("notes.txt")
+    screen.press(TAB)
+    screen.expect("See @notes.txt")
+    converse(screen, model, (ENTER, "Seen it"), (f"My key is {KEY}", "Careful"))
+    assert model.turns[0].model == "claude-opus-5-6"
+    assert "The notes" in model.turns[0].text
+    screen.press(CTRL_C, CTRL_C)
+    assert screen.wait() == 0
+    again = chat()
+    again.press(UP)
+    again.expect("› See @notes.txt")
+    assert not any(KEY.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+def test_a_session_moves_between_the_editor_and_the_terminal(chat, orihon, model):
+    model.script("Said in the editor")
+    orihon.ask("session/choose", mode="auto")
+    orihon.prompt("Begin")
+    orihon.stop()
+    screen = chat("--continue", "--mode", "ask")
+    assert "Said in the editor" in screen.text
+    assert "· ask ·" in screen.text
+    converse(screen, model, ("Go on", "Said in the terminal"))
+    screen.send("/new")
+    screen.expect("Now in session")
+    converse(screen, model, ("Afresh", "Said in a new one"))
+    assert "Begin" not in model.turns[-1].text
+    view = orihon.restart()
+    assert (view["page"]["items"][-1]["markdown"], view["state"]["readOnly"]) == ("Said in the terminal", False)
+    screen.send("/resume")
+    screen.expect("Resume  1/2")
+    screen.press(DOWN, ENTER)
+    screen.expect("read-only")
+
+
+def test_the_chat_follows_a_handoff(chat, model):
+    screen = chat()
+    converse(screen, model, ("One", filler(600)))
+    screen.send("/handoff")
+    screen.expect("Now in session")
+    screen.expect("✦ handed off")
+    converse(screen, model, ("Two", "After the handoff"))
+    assert "scripted summary" in model.turns[-1].text
+
+
+def test_a_server_that_dies_ends_the_chat_with_its_cause(chat):
+    screen = chat()
+    psutil.Process(screen.process.pid).children()[0].kill()
+    assert screen.wait() == 1
+    assert "The server stopped" in screen.text
+    assert "Traceback" not in screen.text
