@@ -1,0 +1,45 @@
+"""What reclaiming after a long pause saves. The same session is billed twice: Orihon sees the pause only once.
+
+python benchmarks/pause.py
+"""
+
+import json
+
+from rig import finish, print_header, print_row, rig
+
+from harness import call, filler
+
+PAUSE_SECONDS = 2 * 3600
+
+
+def work(bench, name, steps, tokens):
+    for number in range(steps):
+        (bench.workspace / f"{name}{number}.txt").write_text(filler(tokens, f"{name}{number}"))
+        bench.model.script(call("read", path=f"{name}{number}.txt"))
+    finish(bench.orihon, f"Do the {name} part.")
+
+
+def age(log):
+    """Move the session into the past, which is all that a server can know of a pause."""
+    entries = [json.loads(line) for line in log.read_text().splitlines()]
+    log.write_text("".join(json.dumps(e | {"timestamp": e["timestamp"] - PAUSE_SECONDS}) + "\n" for e in entries))
+
+
+def after_the_pause(*, seen):
+    with rig() as bench:
+        work(bench, "morning", 25, 4_000)
+        bench.orihon.stop()
+        bench.model.now += PAUSE_SECONDS
+        if seen:
+            age(next(bench.home.rglob("log.jsonl")))
+        bench.orihon.restart()
+        before = bench.model.dollars
+        work(bench, "afternoon", 20, 800)
+        return bench.model.dollars - before, bench.orihon.context()["tokens"]
+
+
+if __name__ == "__main__":
+    print_header("after two hours away", "the next 20 steps", "context then")
+    for label, seen in (("without the rule", False), ("with it", True)):
+        dollars, tokens = after_the_pause(seen=seen)
+        print_row(label, f"${dollars:.2f}", f"{tokens:,}")
