@@ -67,6 +67,44 @@ def test_an_edit_is_shown_as_a_diff_then_allowed_and_reverted(chat, model, works
     wait_until(lambda: file.read_text() == "old\n")
 
 
+def test_a_clipped_diff_can_be_seen_whole_and_esc_refuses_it(chat, model, workspace):
+    model.script(call("write", path="a.txt", content="x" * 2_000 + "the end"))
+    screen = chat()
+    screen.send("Write")
+    screen.expect("Show the whole diff")
+    assert "the end" not in screen.text
+    screen.answer("Show the whole diff", 5)
+    screen.expect("the end")
+    screen.expect("Allow this?")
+    screen.press(ESCAPE)
+    screen.expect("Stopped.")
+    assert not (workspace / "a.txt").exists()
+
+
+def test_a_session_is_renamed_and_forked_and_its_job_stopped(chat, cli, model):
+    model.script(call("shell", command="sleep 600", background=True))
+    screen = chat()
+    screen.send("/mode auto")
+    screen.expect("· auto ·")
+    converse(screen, model, ("Serve", "Started"))
+    screen.expect("1 job(s)")
+    screen.send("/jobs")
+    screen.answer("Stop a job", 1)
+    screen.expect("1 job(s)", gone=True)
+    screen.send("/thinking loud")
+    screen.expect("`loud` is not one of")
+    screen.send("/thinking low")
+    screen.send("/rename Servers")
+    screen.expect("Renamed to Servers")
+    screen.send("/fork")
+    screen.expect("Now in session")
+    converse(screen, model, ("More", "In the fork"))
+    assert model.turns[-1].body["output_config"] == {"effort": "low"}
+    screen.send("/exit")
+    assert screen.wait() == 0
+    assert "Fork of Servers" in cli("sessions").stdout
+
+
 def test_typing_never_answers_an_approval_and_a_denial_carries_its_reason(chat, model, workspace):
     gate = threading.Event()
     model.script(call("shell", command="touch made").held(gate), "Understood")

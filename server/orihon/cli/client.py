@@ -13,7 +13,16 @@ from orihon.cli.exits import UsageError
 from orihon.cli.flags import configuration_for, flag_settings
 from orihon.errors import UserError
 from orihon.rpc.wire import InitializationOptions
-from orihon.session.events import Event, Meter, MeterEvent, NoticeEvent, SessionState, StateEvent, SwitchedEvent
+from orihon.session.events import (
+    Event,
+    Meter,
+    MeterEvent,
+    NoticeEvent,
+    SessionState,
+    StateEvent,
+    SwitchedEvent,
+    TurnEndEvent,
+)
 from orihon.session.views import SessionView
 
 
@@ -24,6 +33,7 @@ class Client:
     def __init__(self, connection: Connection, on_event: Callable[[Event], None]) -> None:
         self.connection = connection
         self.session_id = ""
+        self.last_stop_reason: str | None = None
         self._on_event = on_event
         connection.on_event = self._receive
 
@@ -91,6 +101,8 @@ class Client:
                 self.state = event.state
             case MeterEvent():
                 self.meter = event.meter
+            case TurnEndEvent():
+                self.last_stop_reason = event.stop_reason
             case SwitchedEvent():
                 self.session_id = event.to
         self._on_event(event)

@@ -1,7 +1,6 @@
 """Slash commands for what the editor's panel does with a button. All others are the server's."""
 
 import asyncio
-import difflib
 import os
 import shlex
 import subprocess
@@ -75,10 +74,7 @@ async def show_changes(desk: Desk, _: str) -> None:
     turn = await _latest_changes(desk)
     for change in turn.changes:
         sides: Diff = await desk.client.ask("change/diff", entryId=turn.entry_id, path=change.path)
-        before, after = sides.before.splitlines(), sides.after.splitlines()
-        desk.feed.add(
-            items.diff("\n".join(difflib.unified_diff(before, after, change.label, change.label, lineterm="")))
-        )
+        desk.feed.add(items.whole_diff(sides, change.label))
 
 
 async def revert(desk: Desk, _: str) -> None:

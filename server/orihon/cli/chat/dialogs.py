@@ -12,6 +12,7 @@ from orihon.cli.safe_text import spelled_out
 from orihon.errors import UserError
 from orihon.rpc.wire import ModelInfo
 from orihon.session.events import Approval
+from orihon.session.views import Diff
 
 PLAN_ANSWERS = {
     "approve": "Approve",
@@ -46,10 +47,17 @@ async def approve(desk: Desk, approval: Approval) -> None:
     desk.feed.add(items.question(question))
     always = {"always": f"Always allow {spelled_out(question.always)}"} if question.always else {}
     answers = {"allow": "Allow", **always, "deny": "Deny", "explain": "Deny, and say why"}
+    if "…" in (question.diff or ""):  # It may have been clipped.
+        answers["whole"] = "Show the whole diff"
     reason: str | None = None
     while reason is None:
         answer = await desk.pick("Allow this?", answers, unasked=True)
-        reason = await desk.screen.ask_line("What should it do instead?") if answer == "explain" else ""
+        if answer == "whole":
+            sides: Diff = await desk.client.ask("approval/diff", approvalId=approval.id)
+            desk.feed.add(items.whole_diff(sides, sides.path))
+            del answers["whole"]
+        else:
+            reason = await desk.screen.ask_line("What should it do instead?") if answer == "explain" else ""
     if answer is None:
         await desk.client.ask("session/cancel")
     else:

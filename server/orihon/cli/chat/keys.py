@@ -48,7 +48,7 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
     def accept(_: KeyPressEvent) -> None:
         commands = [found.text for found in typed.completer.get_completions(Document(typed.text), CompleteEvent())]
         if screen.line:
-            screen.line.set_result(typed.text)
+            screen.end_line(typed.text)
         elif screen.menu:
             screen.menu.choose()
         elif commands and typed.text not in commands:
@@ -62,7 +62,7 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
     @keys.add("escape")
     def back_out(_: KeyPressEvent) -> None:
         if screen.line:
-            screen.line.set_result(None)
+            screen.end_line(None)
         elif screen.menu:
             screen.menu.close()
         elif typed.complete_state:

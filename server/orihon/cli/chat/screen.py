@@ -102,6 +102,10 @@ class Screen:
             self.input.reset(draft)
             self.app.invalidate()
 
+    def end_line(self, text: str | None) -> None:
+        if self.line and not self.line.done():
+            self.line.set_result(text)
+
     def set_input(self, text: str) -> None:
         self.input.text, self.input.cursor_position = text, len(text)
         self.app.invalidate()

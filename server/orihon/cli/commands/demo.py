@@ -11,8 +11,8 @@ from orihon.cli.draw.meter import gauge
 from orihon.cli.draw.printer import Printer
 from orihon.session.events import Event, TurnEndEvent
 
-OPENING = "Orihon's demo. The model is scripted; the tools, the meter, the fold and the archive are real."
-CLOSING = "That was a scripted model in a scratch folder. For real work, set ANTHROPIC_API_KEY and run `orihon`."
+OPENING = "The model is scripted. The tools, the meter, the fold and the archive are real."
+CLOSING = "That was a scripted model in a scratch folder.\nFor real work, set ANTHROPIC_API_KEY and run `orihon`."
 
 
 async def main(connection: Connection, options: Namespace) -> int:
@@ -20,14 +20,18 @@ async def main(connection: Connection, options: Namespace) -> int:
     if has_terminal():
         from orihon.cli.chat.chat import Chat
 
-        await Chat(connection).play_demo(options)
+        chat = Chat(connection)
+        await chat.play_demo(options)
+        client = chat.client
     else:
-        await _print_demo(connection, options)
+        client = await _print_demo(connection, options)
+    if client.last_stop_reason == "error":
+        return exits.FAILED
     print(f"\n{CLOSING}")
     return exits.DONE
 
 
-async def _print_demo(connection: Connection, options: Namespace) -> None:
+async def _print_demo(connection: Connection, options: Namespace) -> Client:
     printer = Printer(sys.stdout)
 
     def show(event: Event) -> None:
@@ -39,3 +43,4 @@ async def _print_demo(connection: Connection, options: Namespace) -> None:
     await client.initialize(options)
     await client.begin(options)
     await client.ask("demo/play")
+    return client

@@ -1,5 +1,7 @@
 """How each thing in a chat looks."""
 
+import difflib
+import re
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
@@ -10,6 +12,7 @@ from orihon.cli.safe_text import plain, spelled_out
 from orihon.session.entries import Todo
 from orihon.session.events import FoldItem, Question, ToolItem, TurnEndItem, UserItem
 from orihon.session.text import first_line
+from orihon.session.views import Diff
 
 OUTPUT_ROWS = 4
 MESSAGE_ROWS = 20
@@ -71,6 +74,13 @@ def question(asked: Question) -> RenderableType:
     if asked.command:
         rows.append(Text("$ " + spelled_out(asked.command).replace("\n", "\n  ")))
     return Group(*rows, *([diff(asked.diff)] if asked.diff else []))
+
+
+def whole_diff(sides: Diff, label: str) -> Text:
+    before, after = (
+        re.split(r"\r?\n", side.removesuffix("\n")) if side else [] for side in (sides.before, sides.after)
+    )
+    return diff("\n".join(difflib.unified_diff(before, after, label, label, lineterm="")))
 
 
 def diff(unified: str) -> Text:
