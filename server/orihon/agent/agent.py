@@ -18,10 +18,10 @@ from orihon.compaction.compactor import Compactor
 from orihon.config.settings import Mode, Settings, Thinking
 from orihon.errors import UserError
 from orihon.model.caller import Caller
-from orihon.session.entries import Compaction, Setup
+from orihon.session.entries import Compaction, Queue, Setup
 from orihon.session.events import Event, Job, SwitchedEvent
 from orihon.session.log import E
-from orihon.session.recall import update_index
+from orihon.session.search_index import update_index
 from orihon.session.session import Session
 from orihon.tools.toolbox import Toolbox
 
@@ -37,12 +37,8 @@ class Agent:
         on_switch: Callable[["Agent"], None],
         new_session: Callable[[], str],
     ) -> None:
-        self.surroundings, self.session, self.new_session, self._on_switch = (
-            surroundings,
-            session,
-            new_session,
-            on_switch,
-        )
+        self.surroundings, self.session = surroundings, session
+        self.new_session, self._on_switch = new_session, on_switch
         self.between_steps = asyncio.Lock()  # A turn holds it for each step. Whatever edits the history takes it.
         self.turn: asyncio.Task[None] | None = None
         self.dismissed_plan: int | None = None  # The turn end whose plan the user wants to keep working on.
@@ -93,7 +89,7 @@ class Agent:
 
     def look_around(self) -> None:
         self._facts = briefing.surroundings(self.surroundings.roots, self.settings, self.surroundings.guidance)
-        self.session.archive.place(in_workspace=self.settings.archive == "workspace")
+        self.session.archive.place()
 
     def follow_settings(self) -> None:
         self.look_around()
@@ -126,15 +122,22 @@ class Agent:
 
     def hand_off(self) -> None:
         successor = self.surroundings.store.hand_off(self.session)
-        if self.session.context.turn_end is None and self.turn:
-            answer_open_calls(self)
-            end_turn(self, "compacted", show=False)
-        self.queue.save([])
+        try:
+            if waiting := self.queue.messages:  # First, so that a crash cannot lose them between the two logs.
+                successor.append(Queue(messages=waiting))
+            if self.session.context.turn_end is None and self.turn:
+                answer_open_calls(self)
+                end_turn(self, "compacted", show=False)
+            self.queue.save([])
+        except BaseException:
+            successor.close()
+            raise
+        self.queue.shown = bool(waiting)
         self.emit(SwitchedEvent(to=successor.id))
         previous, self.session = self.session, successor
         previous.close()
         self.look_around()
-        self.queue.save(self.queue.messages)
+        self.display.changed()
         self._on_switch(self)
         self.spawn(self._tend_storage())
 

@@ -46,6 +46,7 @@ async def _unfold(agent: Agent, _: str) -> None:
 
 
 async def _context(agent: Agent, _: str) -> None:
+    await agent.discover_model()
     agent.emit(NoticeEvent(text=reports.context_text(agent), view="context"))
 
 

@@ -7,16 +7,15 @@ from typing import Literal
 
 from orihon.agent import commands, revisions
 from orihon.agent.agent import Agent
-from orihon.agent.display import has_plan
 from orihon.agent.loop import Limits, failure_from, work
 from orihon.agent.queue import Ending
+from orihon.agent.state import has_plan
 from orihon.compaction.triggers import Trigger
 from orihon.errors import UserError
 from orihon.session.entries import Assistant, Attached, Choice, Pending, Pin, Unpin
 from orihon.session.events import NoticeEvent
 from orihon.session.messages import text_of
 from orihon.tools.attachments import attach_path, mentions
-from orihon.tools.masking import mask
 
 MAX_MESSAGE_CHARACTERS = 20_000_000  # Several times what any window takes.
 MAX_ATTACHMENTS = 200
@@ -30,7 +29,7 @@ async def prompt(agent: Agent, text: str, attachments: list[Attach], limits: Lim
             f"A message may have {MAX_MESSAGE_CHARACTERS:,} characters and {MAX_ATTACHMENTS} attachments. "
             "Name a file instead."
         )
-    text = mask(text, agent.surroundings.secrets)
+    text = agent.surroundings.mask(text)
     if command := commands.parse(agent, text):
         return await perform(agent, command)
     if not text.strip() and not attachments:
@@ -67,7 +66,7 @@ async def answer_plan(agent: Agent, answer: Literal["approve", "approve_and_comp
     agent.display.changed()
     if answer == "keep_planning":
         return Ending("end_turn")
-    plan = next(reply for reply in log.of_type(Assistant, log.ancestry(log.head)) if not reply.discarded)
+    plan = next(reply for reply in log.on_branch(Assistant) if not reply.discarded)
     for earlier in [pin for pin in context.pins.values() if pin.is_plan]:
         agent.record(Unpin(target=earlier.id))
     agent.record(Pin(text=text_of(plan), source=plan.id, is_plan=True))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING, Literal
 
+from orihon.agent.state import state_of
 from orihon.compaction.limits import meter_of
 from orihon.session import events as ev
 from orihon.session import history
 from orihon.session.entries import AnyEntry, Block, Result
-from orihon.session.text import first_line
 from orihon.session.views import SessionView
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Display:
         for call_id, text in self._unsent_output.items():
             self._send(ev.ToolOutputEvent(key=self._running[call_id].key, text=text))
         self._unsent_output = {}
-        state, meter = self.state(), meter_of(self._agent)
+        state, meter = self._state(), meter_of(self._agent)
         if state != self._sent[0]:
             self._send(ev.StateEvent(state=state))
         if meter != self._sent[1]:
@@ -110,12 +110,11 @@ class Display:
         session = self._agent.session
         page = history.page(session.log, session.context, self._agent.surroundings.roots[0])
         page.items += self._running.values()
-        damaged = session.log.damaged_lines
-        lines = ", ".join(map(str, damaged[:10]))
-        notice = f"{len(damaged)} damaged record(s) of this session were skipped (line {lines} of {session.log.path})."
+        damaged = len(session.log.damaged)
+        notice = f"{damaged} record(s) in {session.log.path} are damaged or missing. All the others were loaded."
         return SessionView(
             session_id=session.id,
-            state=self.state(),
+            state=self._state(),
             meter=meter_of(self._agent),
             page=page,
             draft_text="".join(self._draft.get("text", ())),
@@ -123,51 +122,9 @@ class Display:
             notices=[notice] if damaged else [],
         )
 
-    def state(self) -> ev.SessionState:
-        agent = self._agent
-        session, context, surroundings = agent.session, agent.session.context, agent.surroundings
-        idle = not agent.busy and not session.read_only
-        queued = agent.queue.messages if agent.queue.shown or idle else []
-        undoable = context.latest_compaction and context.latest_compaction.id > session.log.header.inherited
-        return ev.SessionState(
-            session_id=session.id,
-            title=session.title,
-            model=agent.model,
-            thinking=agent.thinking,
-            mode=agent.mode,
-            full_window=bool(context.choice.full_window),
-            busy=agent.busy,
-            folding=self._folding,
-            retrying=self._retrying,
-            can_continue=idle and (not context.is_answered or bool(queued)),
-            plan_ready=idle and has_plan(agent),
-            needs_key=not surroundings.scripted and surroundings.endpoints.credentials.is_missing(agent.settings),
-            read_only=session.read_only,
-            scripted=surroundings.scripted,
-            latest_compaction=context.latest_compaction.id if undoable and context.latest_compaction else None,
-            latest_fold=context.fold.id if context.fold else None,
-            approvals=agent.approvals.waiting,
-            queue=[ev.QueuedMessage(key=message.key, text=message.text) for message in queued],
-            todos=context.todos,
-            pins=[
-                ev.PinView(id=pin.id, text=first_line(pin.text, 200), source=pin.source)
-                for pin in context.pins.values()
-            ],
-            jobs=list(agent.jobs()),
-        )
+    def _state(self) -> ev.SessionState:
+        return state_of(self._agent, self._folding, self._retrying)
 
     def _send(self, event: ev.Event) -> None:
         event.session_id = self._agent.session.id
         self._agent.surroundings.client.send(event)
-
-
-def has_plan(agent: Agent) -> bool:
-    """Whether the latest turn ended in plan mode with an answer that the user has not acted on."""
-    context = agent.session.context
-    was_planning = agent.mode == "plan" and bool(context.told.get("mode")) and agent.surroundings.configuration.trusted
-    return (
-        was_planning
-        and context.turn_end is not None
-        and context.is_answered
-        and context.turn_end.id != agent.dismissed_plan
-    )

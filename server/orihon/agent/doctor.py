@@ -14,8 +14,8 @@ from orihon.model.catalogue import catalogued, with_reported
 from orihon.model.credentials import Credentials
 from orihon.model.endpoints import Endpoints
 from orihon.model.failures import BadKey, Transient
-from orihon.session.archive import IN_WORKSPACE, fits_in_workspace
 from orihon.session.private_files import make_folder
+from orihon.session.site import IN_WORKSPACE, fits_in_workspace
 
 
 class Finding(NamedTuple):

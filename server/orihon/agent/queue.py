@@ -6,6 +6,8 @@ import asyncio
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from orihon.errors import UserError
 from orihon.session.entries import Failure, Pending, Queue, StopReason, User
 
@@ -26,8 +28,8 @@ class MessageQueue:
         self._waiters: dict[str, asyncio.Future[Ending]] = {}
         log = agent.session.log
         saved = next(log.of_type(Queue), Queue(messages=[]))
-        since = takewhile(lambda stub: stub.id > saved.id, reversed(log.stubs.values()))
-        delivered = {user.key for user in log.of_type(User, since)} if saved.messages else set()
+        since = takewhile(lambda user: user.id > saved.id, log.of_type(User)) if saved.messages else ()
+        delivered = {user.key for user in since}
         self.messages = [message for message in saved.messages if message.key not in delivered]
         self.shown = bool(saved.messages)  # Whether the log, and so the user, has been told of a queue.
 
@@ -54,12 +56,12 @@ class MessageQueue:
         message = next((message for message in self.messages if message.key == key), None)
         if message is None:
             raise UserError("That message has already been sent.")
-        if text and text.strip():
-            message.text = text
-        else:
-            self.messages.remove(message)
+        edited = [replace(message, text=text)] if text and text.strip() else []
+        messages = [kept for each in self.messages for kept in (edited if each is message else [each])]
+        self.save(messages)
+        self.messages = messages
+        if not edited:
             self._resolve([key], Ending("cancelled"))
-        self.save(self.messages)
 
     def save(self, messages: list[Pending]) -> None:
         if messages or self.shown:

@@ -65,16 +65,16 @@ def insight(agent: Agent) -> Insight:
 def transcripts(session: Session) -> list[Transcript]:
     found = [
         Transcript(entry_id=fold.id, title=turn_range(*fold.turns).capitalize(), path=str(file))
-        for fold in session.log.of_type(Compaction)
+        for fold in reversed(session.archive.folds())
         if fold.turns and (file := session.transcript_file(fold))
     ]
-    index = session.archive.ensure(INDEX) if next(session.log.of_type(Compaction), None) else None
+    index = session.archive.ensure(INDEX)
     return found + ([Transcript(entry_id=None, title="Index", path=str(index))] if index else [])
 
 
 def locate(session: Session, turn: int) -> Location:
     folds = (
-        fold for each in session.lineage() for fold in each.log.of_type(Compaction, each.log.ancestry(each.log.head))
+        fold for each in session.lineage() for fold in each.archive.folds()[::-1] if each.log.is_on_branch(fold.id)
     )
     holding = [fold for fold in folds if fold.turns and fold.turns[0] <= turn <= fold.turns[1]]
     file = session.transcript_file(holding[-1]) if holding else None

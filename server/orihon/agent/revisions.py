@@ -13,7 +13,6 @@ from orihon.session.messages import text_of
 from orihon.session.text import estimate_tokens, short_count
 from orihon.session.views import Diff
 from orihon.tools import changes as files
-from orihon.tools.masking import mask
 
 PINS_SHARE = 0.3  # Of the budget. Pins can never be folded, so more would leave no room to work in.
 
@@ -76,7 +75,7 @@ async def edit_summary(agent: Agent, entry_id: int, summary: str) -> None:
             )
         if context.corrected(estimate_tokens(summary)) > budget_of(agent).size * PINS_SHARE:
             raise UserError(f"A summary may take up to {PINS_SHARE:.0%} of the budget. Shorten it, and save again.")
-        if (summary := mask(summary.strip(), agent.surroundings.secrets)) != context.summary:
+        if (summary := summary.strip()) != context.summary:
             agent.record(e.SummaryEdit(target=entry_id, summary=summary))
             agent.compactor.start_afresh()
             _redraw(agent, context.fold)
@@ -92,6 +91,13 @@ def pin(agent: Agent, text: str, source: int | None = None) -> None:
     if tokens > (most := round(budget_of(agent).size * PINS_SHARE)):
         raise UserError(f"Pins may take up to ~{short_count(most)} tokens in all. Pin less, or /unpin something.")
     agent.record(e.Pin(text=text, source=source))
+
+
+def pin_message(agent: Agent, entry_id: int) -> None:
+    entry = said(agent, entry_id)
+    if isinstance(entry, e.Result) and entry.outcome.secret:
+        raise UserError("This output involves a secret file, and a pin is repeated in the archive. Pin other text.")
+    pin(agent, whole_text(agent, entry_id), entry_id)
 
 
 def unpin(agent: Agent, entry_id: int) -> None:
@@ -113,11 +119,7 @@ def choose(agent: Agent, choice: e.Choice) -> None:
 
 def working_mode(agent: Agent) -> Mode:
     """The mode to return to from plan mode."""
-    log = agent.session.log
-    modes = [
-        *(choice.mode for choice in log.of_type(e.Choice, log.ancestry(log.head))),
-        agent.settings.permissions.mode,
-    ]
+    modes = [*(choice.mode for choice in agent.session.log.on_branch(e.Choice)), agent.settings.permissions.mode]
     return next((mode for mode in modes if mode and mode != "plan"), "ask")
 
 
@@ -148,10 +150,8 @@ def files_left_behind(agent: Agent, entry_id: int) -> list[str]:
 
 
 def diff(agent: Agent, entry_id: int, path: str | None) -> Diff:
-    found = changes.net(_changes_at(agent, entry_id, path))
-    if not found:
-        raise UserError("No change to that file is recorded there.")
-    return files.diff(agent.tool_host, found[0])
+    found = _changes_at(agent, entry_id, path)
+    return files.diff(agent.tool_host, (changes.net(found) or found)[0])
 
 
 async def revert(agent: Agent, entry_id: int, path: str | None) -> None:
@@ -171,15 +171,18 @@ def _changes_at(agent: Agent, entry_id: int, path: str | None) -> list[e.Change]
     found = changes.of_result(entry) if isinstance(entry, e.Result) else []
     if isinstance(entry, e.TurnEnd):
         found = changes.in_turn(log, entry.parent_id)
-    return [change for change in found if path is None or root / change.path == root / path]
+    found = [change for change in found if path is None or root / change.path == root / path]
+    if not found:
+        raise UserError("No change to that file is recorded there.")
+    return found
 
 
 def _destination(agent: Agent, entry: e.Said | e.Compaction) -> int | None:
-    stubs = agent.session.log.stubs
+    log = agent.session.log
     if isinstance(entry, e.User):
-        return stubs[entry.id].parent_id
+        return log.stubs[entry.id].parent_id
     # A final answer takes its turn's end along, so that the turn counts as finished.
-    ends = (stub.id for stub in stubs.values() if stub.parent_id == entry.id and stub.type == "turn_end")
+    ends = (stub.id for stub in log.stubs_of(e.TurnEnd) if stub.parent_id == entry.id)
     return next(ends, entry.id) if isinstance(entry, e.Assistant) else entry.id
 
 

@@ -15,6 +15,7 @@ from orihon.model.credentials import Credentials
 from orihon.model.endpoints import Endpoints
 from orihon.session.events import NoticeEvent
 from orihon.session.store import Store
+from orihon.tools.masking import mask
 
 
 class Surroundings:
@@ -37,13 +38,16 @@ class Surroundings:
     def secrets(self) -> list[str]:
         return self.endpoints.credentials.secrets(self.settings)
 
+    def mask(self, text: str) -> str:
+        return mask(text, self.secrets)
+
     @cached_property
     def store(self) -> Store:
         if not self.roots:
             raise UserError("No folder is open. Open the folder that Orihon should work in.", "open_folder")
         if not self.roots[0].is_dir():
             raise UserError(f"The folder {self.roots[0]} does not exist. Open another.", "open_folder")
-        return Store(self._state, self.roots[0])
+        return Store(self._state, self.roots[0], lambda: self.settings.archive == "workspace", self.mask)
 
     def start(self) -> None:
         """Begin the work that `initialize` must not wait for."""

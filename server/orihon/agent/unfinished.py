@@ -36,7 +36,7 @@ def end_turn(agent: Agent, stop_reason: StopReason, error: Failure | None = None
 def end_interrupted_turn(agent: Agent) -> None:
     log, context = agent.session.log, agent.session.context
     last = next((stub for stub in log.ancestry(log.head) if stub.type in (*SAID, "turn_end", "branch")), None)
-    if last is None or last.type not in SAID:
+    if last is None or last.type not in SAID or context.turn_end or not context.turn:
         return
     reply = log.read(last.id)
     if (

@@ -1,8 +1,12 @@
 """The sessions that one process has open."""
 
+import asyncio
+from contextlib import closing
+
 from orihon.agent.agent import Agent
 from orihon.agent.surroundings import Surroundings
 from orihon.session.entries import Title
+from orihon.session.events import ResetEvent
 from orihon.session.session import Session
 
 
@@ -21,42 +25,44 @@ class Workbench:
         return self._adopt(self.surroundings.store.create())
 
     def agent(self, session_id: str) -> Agent:
-        agent = self._agents.get(session_id)
-        if agent and agent.session.read_only:  # The other window may have moved on, or let go of it.
-            agent.close()
-            del self._agents[session_id]
-        return self._agents.get(session_id) or self._adopt(self.surroundings.store.open(session_id))
+        """The one that works on a session, or on the session to which that was handed off."""
+        known = self._agents.get(session_id)
+        agent = known if known and not known.session.read_only else self.open(session_id)
+        if known and known.session.log.size != agent.session.log.size:
+            agent.emit(ResetEvent())  # What the client drew lacks the other window's work.
+        return agent
 
     def open(self, session_id: str) -> Agent:
         """That very session, even if it has been handed off."""
-        if (agent := self._agents.get(session_id)) and agent.session.id != session_id:
-            del self._agents[session_id]
-        return self.agent(session_id)
+        store = self.surroundings.store
+        if self._is_open(session_id):
+            agent = self._agents[session_id]
+            if not agent.session.read_only or agent.busy or not store.is_outdated(agent.session):
+                return agent
+            self._release(agent)
+        return self._adopt(store.open(session_id))
 
     def rename(self, session_id: str, title: str) -> None:
-        was_open = self._is_open(session_id)
-        self.open(session_id).record(Title(title=title))
-        if not was_open:
-            self._release(self._agents[session_id])
+        if self._is_open(session_id):
+            self.open(session_id).record(Title(title=title))
+        else:
+            with closing(self.surroundings.store.open(session_id)) as session:
+                session.append(Title(title=title))
 
-    def fork(self, session_id: str) -> Agent:
-        was_open = self._is_open(session_id)
-        source = self.open(session_id)
-        try:
-            return self._adopt(self.surroundings.store.fork(source.session))
-        finally:
-            if not was_open:
-                self._release(source)
+    async def fork(self, session_id: str) -> Agent:
+        return self._adopt(await asyncio.to_thread(self.surroundings.store.fork, session_id))
 
     async def close(self, session_id: str) -> None:
         if self._is_open(session_id):
             agent = self._agents[session_id]
             await agent.stop()
+            while agent.busy:  # A message arrived meanwhile.
+                await agent.stop()
             self._release(agent)
 
     async def delete(self, session_id: str) -> None:
         await self.close(session_id)
-        self.surroundings.store.delete(session_id)
+        await asyncio.to_thread(self.surroundings.store.delete, session_id)
 
     async def shut_down(self) -> None:
         for agent in self.agents:

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 class Protocol(LanguageServerProtocol):
     """pygls structures each nested object as it parses, and drops a request that it cannot structure."""
 
+    is_initialized = False
+
     def structure_message(self, data: dict[str, Any]) -> dict[str, Any]:
         return data
 
@@ -60,6 +62,8 @@ class Protocol(LanguageServerProtocol):
             raise JsonRpcInvalidRequest("A request needs a method.")
         if self._shutdown and message_id is not None:
             raise JsonRpcInvalidRequest("The server is shutting down.")
+        if method == types.INITIALIZE and self.is_initialized:
+            raise JsonRpcInvalidRequest("The server has been initialized already.")
         if not (kind := self.get_message_type(method)):
             if message_id is None:
                 return JsonRPCNotification(method, self.VERSION, params)
@@ -75,8 +79,24 @@ class Protocol(LanguageServerProtocol):
             causes = "; ".join(cattrs.transform_error(error))
             raise JsonRpcInvalidParams(f"The params of {method} are not valid: {causes}") from None
 
-    def _serialize_message(self, data: Any) -> Any:
-        return msgspec.to_builtins(data) if isinstance(data, msgspec.Struct) else super()._serialize_message(data)
+    def _send_response(self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None) -> None:
+        """An encoded result goes out as it is. pygls would walk it twice more, and a large one would stall the loop."""
+        if isinstance(result, msgspec.Raw) and self.writer:
+            self.writer.write(framed({"id": msg_id, "result": result}))
+        else:
+            super()._send_response(msg_id, result, error)
+
+
+def encode(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # Such as a file's name that is not UTF-8.
+        return msgspec.json.encode(well_formed(msgspec.to_builtins(value)))
+
+
+def framed(message: dict[str, object]) -> bytes:
+    body = encode({"jsonrpc": "2.0", **message})
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
 
 def read_from(descriptor: int) -> asyncio.StreamReader:

@@ -22,7 +22,6 @@ from orihon.session.events import Meter
 from orihon.session.text import first_line, short_count
 from orihon.tools import attachments, file_search
 from orihon.tools.host import Answer
-from orihon.tools.masking import mask
 
 F = TypeVar("F", bound=Callable[..., Any])
 HANDLERS: dict[str, Callable[[Workbench, Any], Any]] = {}
@@ -75,12 +74,12 @@ def list_sessions(bench: Workbench, _: wire.Nothing) -> list[views.SessionInfo]:
 def rename_session(bench: Workbench, params: wire.RenameParams) -> None:
     if not params.title.strip():
         raise UserError("A session's title cannot be empty.")
-    bench.rename(params.session_id, first_line(params.title))
+    bench.rename(params.session_id, first_line(bench.surroundings.mask(params.title)))
 
 
 @method("session/fork")
-def fork_session(bench: Workbench, params: wire.SessionRef) -> wire.SessionRef:
-    return wire.SessionRef(session_id=bench.fork(params.session_id).session.id)
+async def fork_session(bench: Workbench, params: wire.SessionRef) -> wire.SessionRef:
+    return wire.SessionRef(session_id=(await bench.fork(params.session_id)).session.id)
 
 
 @method("session/delete")
@@ -142,7 +141,7 @@ def choose(agent: Agent, params: wire.ChooseParams) -> None:
 
 @session_method("queue/edit")
 def edit_queued(agent: Agent, params: wire.QueueEditParams) -> None:
-    agent.queue.edit(params.key, params.text and mask(params.text, agent.surroundings.secrets))
+    agent.queue.edit(params.key, params.text and agent.surroundings.mask(params.text))
 
 
 @session_method("approval/answer")
@@ -167,7 +166,7 @@ def entry_text(agent: Agent, params: wire.EntryRef) -> wire.Text:
 
 @session_method("entry/pin")
 def pin(agent: Agent, params: wire.EntryRef) -> None:
-    revisions.pin(agent, revisions.whole_text(agent, params.entry_id), params.entry_id)
+    revisions.pin_message(agent, params.entry_id)
 
 
 @session_method("entry/unpin")
@@ -193,13 +192,15 @@ async def edit_summary(agent: Agent, params: wire.SummaryParams) -> None:
 
 
 @session_method("tree/list")
-def tree(agent: Agent, _: wire.SessionRef) -> list[views.TreeNode]:
-    return history.tree(agent.session.log, agent.session.context)
+async def tree(agent: Agent, _: wire.SessionRef) -> list[views.TreeNode]:
+    return await asyncio.to_thread(history.tree, agent.session.log, agent.session.context)
 
 
 @session_method("tree/label")
 def label(agent: Agent, params: wire.LabelParams) -> None:
-    agent.record(Label(target=revisions.said(agent, params.entry_id).id, label=first_line(params.label)))
+    agent.record(
+        Label(target=revisions.said(agent, params.entry_id).id, label=first_line(agent.surroundings.mask(params.label)))
+    )
 
 
 @session_method("tree/changes")
@@ -228,8 +229,8 @@ async def transcripts(agent: Agent, _: wire.SessionRef) -> list[views.Transcript
 
 
 @session_method("archive/locate")
-def locate(agent: Agent, params: wire.LocateParams) -> views.Location:
-    return reports.locate(agent.session, params.turn)
+async def locate(agent: Agent, params: wire.LocateParams) -> views.Location:
+    return await asyncio.to_thread(reports.locate, agent.session, params.turn)
 
 
 @session_method("job/stop")

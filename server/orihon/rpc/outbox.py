@@ -2,12 +2,9 @@
 
 import asyncio
 
-import msgspec
-
-from orihon.rpc.framing import Output
+from orihon.rpc.framing import Output, framed
 from orihon.rpc.wire import EVENT
 from orihon.session.events import DeltaEvent, Event
-from orihon.session.text import well_formed
 
 BURST_SECONDS = 0.012  # Under a frame.
 
@@ -36,10 +33,4 @@ class Outbox:
             self._timer.cancel()
         events, self._events, self._timer = self._events, [], None
         if events:
-            self._output.write(b"".join(map(_framed, events)))
-
-
-def _framed(event: Event) -> bytes:
-    params = well_formed(msgspec.to_builtins(event))
-    body = msgspec.json.encode({"jsonrpc": "2.0", "method": EVENT, "params": params})
-    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+            self._output.write(b"".join(framed({"method": EVENT, "params": event}) for event in events))

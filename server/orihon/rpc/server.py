@@ -9,7 +9,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 from lsprotocol import converters, types
@@ -28,7 +28,7 @@ from orihon.config.layers import Configuration
 from orihon.errors import UserError
 from orihon.rpc import wire
 from orihon.rpc.editor import LspEditor
-from orihon.rpc.framing import Output, Protocol, read_from
+from orihon.rpc.framing import Output, Protocol, encode, read_from
 from orihon.rpc.handlers import HANDLERS
 from orihon.rpc.outbox import Outbox
 from orihon.session.events import Event
@@ -67,6 +67,7 @@ class Server:
             protocol_cls=Protocol,
             converter_factory=converters.get_converter,
         )
+        self._protocol = cast(Protocol, lsp.protocol)
         lsp.protocol.set_writer(output)
         lsp.protocol.fm.add_builtin_feature(types.EXIT, lambda _: self._stopped.set())
         lsp.feature(types.INITIALIZE)(lambda params: self._initialize(params))
@@ -76,9 +77,7 @@ class Server:
             lsp.feature(name)(self._answering(name, handler))
 
     async def run(self) -> None:
-        protocol = self._lsp.protocol
-        assert isinstance(protocol, Protocol)
-        reader = read_from(0)
+        protocol, reader = self._protocol, read_from(0)
         reading = asyncio.create_task(
             run_async(threading.Event(), reader, protocol, error_handler=protocol.on_unreadable)
         )
@@ -94,8 +93,6 @@ class Server:
 
     def _initialize(self, params: types.InitializeParams) -> None:
         options = _params(params.initialization_options, wire.InitializationOptions, "initializationOptions")
-        if self._bench:
-            raise _user_error(UserError("The server has been initialized already."))
         if demo := self._demo:
             roots, state, options.api_key = [demo.workspace.resolve()], demo.state_folder, DEMO_KEY
             configuration = Configuration(
@@ -117,6 +114,7 @@ class Server:
         surroundings = Surroundings(client, roots, configuration, state, scripted=demo is not None)
         surroundings.endpoints.credentials.given = options.api_key
         self._bench = Workbench(surroundings)
+        self._protocol.is_initialized = True
         asyncio.get_running_loop().call_later(0.02, surroundings.start)
 
     def _roots(self, *first: Path) -> list[Path]:
@@ -152,7 +150,7 @@ class Server:
             checked = _params(params, wire.METHODS[name][0], f"params of {name}")
             try:
                 result = handler(self._bench, checked)
-                return msgspec.to_builtins(await result if inspect.isawaitable(result) else result)
+                return msgspec.Raw(encode(await result if inspect.isawaitable(result) else result))
             except Exception as error:
                 raise _user_error(error) from None
             finally:

@@ -195,11 +195,11 @@ class Context:
 def derive(log: Log, blobs: Blobs, imagined: Sequence[e.AnyEntry] = ()) -> Context:
     """The context at the log's head, or as it would be with `imagined` entries after it."""
     extra: dict[int, e.AnyEntry] = {}
-    branch = list(log.ancestry(log.head))[::-1]
+    branch = log.branch
     for entry in imagined:
-        entry.id = max(log.stubs, default=0) + len(extra) + 1
+        entry.id = (log.head or 0) + len(extra) + 1
         extra[entry.id] = entry
-        branch.append(Stub(str(entry.__struct_config__.tag), entry.id, None, 0, 0, 0, 0))
+        branch.append(Stub(str(entry.__struct_config__.tag), entry.id))
 
     def read(entry_id: int) -> e.AnyEntry | None:
         return extra.get(entry_id) or log.read(entry_id)

@@ -27,7 +27,7 @@ _METHODS = {
 
 def page(log: Log, context: Context, workspace: Path, before: int | None = None) -> Page:
     items: list[Item] = []
-    undone = {undo.target for undo in log.of_type(e.Undo, log.ancestry(log.head))}
+    undone = {undo.target for undo in log.on_branch(e.Undo)}
     for stub in log.ancestry(log.head if before is None else before):
         entry = log.read(stub.id) if stub.type in _SHOWN else None
         if item := entry and item_for(entry, context, workspace):
@@ -130,8 +130,9 @@ def _details(entry: e.Compaction) -> list[str]:
 
 
 def tree(log: Log, context: Context) -> list[TreeNode]:
+    """It reads the whole log, so call it in a thread."""
     labels = {label.target: label.label for label in [*log.of_type(e.Label)][::-1]}
-    on_branch = {stub.id for stub in log.ancestry(log.head)}
+    on_branch = {stub.id for stub in log.branch}
     cut = (context.fold.first_kept_entry_id or 0) if context.fold else 0
     nodes: list[TreeNode] = []
     nearest: dict[int | None, int | None] = {None: None}  # Entry -> itself if it is a node, else its nearest node.
@@ -170,7 +171,7 @@ def one_line(entry: e.Said | e.Compaction) -> str:
 
 def chart(log: Log) -> list[ChartPoint]:
     points, dollars = [], 0.0
-    for stub in [*log.ancestry(log.head)][::-1]:
+    for stub in log.branch:
         dollars += stub.dollars
         if stub.tokens:
             points.append(ChartPoint(tokens=stub.tokens, dollars=dollars, compaction=stub.type == "compaction"))

@@ -1,17 +1,21 @@
 """The append-only file of a session. Memory holds a stub for each entry; the entry itself is read on demand."""
 
+import codecs
 import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from orihon.errors import UserError
-from orihon.session.entries import FORMAT_VERSION, AnyEntry, Header, Usage
+from orihon.session.entries import FORMAT_VERSION, AnyEntry, Entry, Header, Usage
 
 E = TypeVar("E", bound=AnyEntry)
 
@@ -19,14 +23,19 @@ E = TypeVar("E", bound=AnyEntry)
 class Stub(msgspec.Struct, gc=False):
     type: str
     id: int
-    parent_id: int | None
-    start: int
-    length: int
-    tokens: int  # The context's size after it, where the entry tells.
-    dollars: float
+    parent_id: int | None = None
+    start: int = 0
+    length: int = 0
+    tokens: int = 0  # The context's size after it, where the entry tells.
+    dollars: float = 0
 
 
-class _Outline(msgspec.Struct, rename="camel"):
+class _Marks(msgspec.Struct, gc=False):
+    secret: bool = False
+    whole: str | None = None
+
+
+class _Outline(msgspec.Struct, rename="camel", gc=False):
     """The few fields that a scan decodes. Skipping the rest is what makes a large log open quickly."""
 
     type: str
@@ -34,51 +43,70 @@ class _Outline(msgspec.Struct, rename="camel"):
     parent_id: int | None = None
     usage: Usage | None = None
     tokens_after: int = 0
+    outcome: _Marks | None = None
+    attached: tuple[_Marks, ...] = ()
 
 
 class _Version(msgspec.Struct):
-    version: int
+    version: int = 0
 
 
 _decode_outline = msgspec.json.Decoder(_Outline).decode
 _decode_entry = msgspec.json.Decoder(AnyEntry).decode
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+def cannot_save(path: Path, error: OSError) -> UserError:
+    return UserError(
+        f"The session could not be saved to {path}: {error.strerror}. Make room there, then try again.", "continue"
+    )
 
 
 class Log:
+    """One thread appends. Others may read meanwhile."""
+
     def __init__(self, path: Path, *, writable: bool) -> None:
         self.path = path
         self.header = Header(version=FORMAT_VERSION, session_id=path.parent.name, timestamp=0)
         self.stubs: dict[int, Stub] = {}
         self.head: int | None = None
         self.spent = Usage()
-        self.damaged_lines: list[int] = []
+        self.secret_ids: list[int] = []  # The entries that involve a secret file.
+        self.whole_outputs: list[str] = []  # The blobs of the outputs that were cut.
+        self.damaged: set[int] = set()  # Where in the file a line is unreadable or missing.
+        self.body_start = self.size = 0
+        self._by_type: defaultdict[str, list[Stub]] = defaultdict(list)
+        self._branch: list[Stub] = []
         self._next_id = 1
-        self._size = 0
-        self._seeking = threading.Lock()  # Recall and the archive read from other threads.
-        self._scan()
+        self._seeking = threading.Lock()
+        ends_in_newline = self._scan()
+        self._branch = [*self.ancestry(self.head)][::-1]
+        self._separator = b"" if ends_in_newline else b"\n"
         self._file = path.open("r+b" if writable else "rb", buffering=0)
-        if writable and path.stat().st_size > self._size:
-            self._file.truncate(self._size)
+        if writable and path.stat().st_size > self.size:
+            self._file.truncate(self.size)
 
     def append(self, entry: E, parent: int | None = None) -> E:
         """Write an entry after the head, or after `parent`, where 0 is the root."""
         entry.id, entry.timestamp = self._next_id, round(time.time(), 3)
         entry.parent_id = self.head if parent is None else parent or None
-        line = msgspec.json.encode(entry) + b"\n"
+        line = self._separator + msgspec.json.encode(entry) + b"\n"
         with self._seeking:
             try:
-                self._file.seek(self._size)
+                self._file.seek(self.size)
                 written = 0
                 while written < len(line):
                     written += self._file.write(line[written:])
             except OSError as error:
-                self._file.truncate(self._size)
-                raise UserError(
-                    f"The session could not be saved to {self.path}: {error.strerror}. Free some space, then continue.",
-                    "continue",
-                ) from error
+                with suppress(OSError):  # The next entry is written over what is left.
+                    self._file.truncate(self.size)
+                raise cannot_save(self.path, error) from error
+        self._separator = b""
         self._index(_decode_outline(line), len(line))
+        if parent is None:
+            self._branch.append(self.stubs[entry.id])
+        else:
+            self._branch = [*self.ancestry(entry.id)][::-1]
         return entry
 
     def sync(self) -> None:
@@ -99,8 +127,19 @@ class Log:
         try:
             entry: AnyEntry = _decode_entry(line)
         except _UNREADABLE:
+            self.damaged.add(stub.start)
             return None
         return entry
+
+    @property
+    def branch(self) -> list[Stub]:
+        """From the root to the head."""
+        return self._branch.copy()
+
+    def is_on_branch(self, entry_id: int) -> bool:
+        branch = self._branch
+        at = bisect_right(branch, entry_id, key=lambda stub: stub.id)
+        return at > 0 and branch[at - 1].id == entry_id
 
     def ancestry(self, entry_id: int | None) -> Iterator[Stub]:
         """That entry, its parent, and so on to the root."""
@@ -108,52 +147,83 @@ class Log:
             yield stub
             entry_id = stub.parent_id
 
-    def of_type(self, kind: type[E], stubs: Iterator[Stub] | None = None) -> Iterator[E]:
+    def at_or_before(self, entry_id: int) -> int | None:
+        """That entry or, if its line is lost, the sound one that was written before it."""
+        if entry_id in self.stubs:
+            return entry_id
+        return next((at for at in reversed(self.stubs.copy()) if at < entry_id), None)
+
+    def stubs_of(self, kind: type[Entry]) -> list[Stub]:
+        """Those of every branch, oldest first."""
+        return self._by_type[str(kind.__struct_config__.tag)].copy()
+
+    def of_type(self, kind: type[E], stubs: Iterable[Stub] | None = None) -> Iterator[E]:
         """The entries of one type among `stubs`. By default, those of every branch, newest first."""
         tag = kind.__struct_config__.tag
-        for stub in reversed(list(self.stubs.values())) if stubs is None else stubs:
+        for stub in reversed(self.stubs_of(kind)) if stubs is None else stubs:
             if stub.type == tag and isinstance(entry := self.read(stub.id), kind):
                 yield entry
 
-    def _scan(self) -> None:
-        with self.path.open("rb", buffering=1 << 20) as file:
-            for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):
-                    break  # Torn by a crash, so it was never acknowledged.
-                try:
-                    if number == 1 and b'"version"' in line:
-                        self._read_header(line)
-                    else:
-                        self._index(_decode_outline(line), len(line))
-                except _UNREADABLE:
-                    self.damaged_lines += [number] if line.strip() else []
-                    self._next_id += 1  # The archive may still have a file under the lost entry's id.
-                    self._size += len(line)
+    def on_branch(self, kind: type[E]) -> Iterator[E]:
+        """Newest first."""
+        return self.of_type(kind, (stub for stub in reversed(self.stubs_of(kind)) if self.is_on_branch(stub.id)))
 
-    def _read_header(self, line: bytes) -> None:
-        version = msgspec.json.decode(line, type=_Version).version
-        if version > FORMAT_VERSION:
-            raise UserError(
-                f"This session was written by a newer Orihon (format {version}; this one reads up to "
-                f"{FORMAT_VERSION}). Update Orihon to open it. Its file is unchanged."
-            )
-        self.header = msgspec.json.decode(line, type=Header)
-        self._size += len(line)
+    def _scan(self) -> bool:
+        """Whether what it kept ends in a newline."""
+        with self.path.open("rb", buffering=1 << 20) as file:
+            line = file.readline()
+            if self._read_header(line):
+                self.body_start = self.size = len(line)
+            file.seek(self.size)
+            for line in file:
+                try:
+                    self._index(_decode_outline(line), len(line))
+                except _UNREADABLE:
+                    if not line.endswith(b"\n"):
+                        return True  # Torn by a crash, so it was never acknowledged.
+                    if line.strip():
+                        self.damaged.add(self.size)
+                        self._next_id += 1  # The archive may still have a file under the lost entry's id.
+                    self.size += len(line)
+        return not line or line.endswith(b"\n")
+
+    def _read_header(self, line: bytes) -> bool:
+        line = line.removeprefix(codecs.BOM_UTF8)
+        try:
+            if (version := msgspec.json.decode(line, type=_Version).version) > FORMAT_VERSION:
+                raise UserError(
+                    f"This session was written by a newer Orihon (format {version}; this one reads up to "
+                    f"{FORMAT_VERSION}). Update Orihon to open it. Its file is unchanged."
+                )
+            self.header = msgspec.json.decode(line, type=Header)
+        except _UNREADABLE:
+            return False
+        self.header.session_id = self.path.parent.name
+        return True
 
     def _index(self, outline: _Outline, length: int) -> None:
         if outline.id in self.stubs:
             raise msgspec.DecodeError("a second entry with this id")
-        parent = outline.parent_id
-        if parent is not None and parent not in self.stubs:
-            parent = self.head  # Its parent's line is damaged or gone.
-        tokens, dollars = outline.tokens_after, 0.0
+        stub = Stub(sys.intern(outline.type), outline.id, outline.parent_id, self.size, length, outline.tokens_after)
+        if stub.parent_id is not None and stub.parent_id not in self.stubs:
+            if stub.parent_id >= self._next_id:  # No damaged line accounts for it.
+                self.damaged.add(self.size)
+            stub.parent_id = self.at_or_before(stub.parent_id)
         if usage := outline.usage:
-            self._spend(usage)
-            tokens, dollars = usage.prompt + usage.output if outline.type == "assistant" else 0, usage.dollars or 0
-        self.stubs[outline.id] = Stub(sys.intern(outline.type), outline.id, parent, self._size, length, tokens, dollars)
-        self.head = outline.id
-        self._next_id = max(self._next_id, outline.id + 1)
-        self._size += length
+            stub.tokens = usage.prompt + usage.output if outline.type == "assistant" else 0
+            if stub.id > self.header.inherited:  # The rest is on the earlier session's bill.
+                stub.dollars = usage.dollars or 0
+                self._spend(usage)
+        for marks in (outline.outcome,) if outline.outcome else outline.attached:
+            if marks.secret:
+                self.secret_ids.append(stub.id)
+            elif marks.whole:
+                self.whole_outputs.append(marks.whole)
+        self.stubs[stub.id] = stub
+        self._by_type[stub.type].append(stub)
+        self.head = stub.id
+        self._next_id = max(self._next_id, stub.id + 1)
+        self.size += length
 
     def _spend(self, usage: Usage) -> None:
         self.spent.input += usage.input

@@ -1,9 +1,11 @@
 """Files and folders that only their owner can read."""
 
 import os
-import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+PIECE = 1 << 20
 
 
 def make_folder(folder: Path) -> None:
@@ -12,18 +14,26 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)
 
 
-def write_whole(path: Path, content: bytes | Path) -> None:
-    """Write bytes, or a copy of a file. The path never holds part of it, and a link there is replaced, not followed."""
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     make_folder(path.parent)
+    replace_file(path, content)
+
+
+def replace_file(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """The path never holds part of the content, and a link there is replaced, not followed."""
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".part-")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            if isinstance(content, bytes):
-                file.write(content)
-            else:
-                with content.open("rb") as source:
-                    shutil.copyfileobj(source, file)
+            file.writelines([content] if isinstance(content, bytes) else content)
         Path(name).replace(path)
     except BaseException:
         Path(name).unlink(missing_ok=True)
         raise
+
+
+def pieces_of(path: Path, start: int = 0) -> Iterator[bytes]:
+    """A file that may be too large for memory, cut between lines where it has any."""
+    with path.open("rb") as file:
+        file.seek(start)
+        while piece := file.read(PIECE):
+            yield piece + file.readline(PIECE)

@@ -1,203 +1,137 @@
-"""Ranked search over a session's whole history, on SQLite's FTS5. The index is derived, and can be deleted."""
+"""Ranked search over a session's whole history, answered with turns and places in the archive."""
 
 import re
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from orihon.session import entries as e
 from orihon.session.archive import file_name
-from orihon.session.context import SAID
 from orihon.session.history import one_line
-from orihon.session.log import Stub
-from orihon.session.messages import calls_of, text_of
+from orihon.session.search_index import CHUNK, UNSPACED, chunk_text, matches, spaced
 from orihon.session.session import Session
-from orihon.session.transcript import anchor, arguments_text, is_secret
+from orihon.session.transcript import anchor
 
 HITS = 8
 EXCERPT = 200  # Characters.
 QUERY_WORDS = 24
-CHUNK = 1 << 16  # A huge output is indexed in pieces of this many bytes, so a hit reads only one.
-CHUNK_BITS = 20  # A row's id is its entry's, then its chunk's number.
-BATCH = 500  # Entries in one transaction, so that an interrupted build is not lost.
-
-# These scripts put no spaces between words, so each character is indexed as a word and a query is a phrase.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
+WORD_CHARACTERS = 200
 _WORD = re.compile(r"[^\W_]+")
-_indexing = threading.Lock()
 
 
 class _Hit(NamedTuple):
     session: Session
-    entry: e.Said
+    entry_id: int
     chunk: int
-
-
-def update_index(session: Session) -> None:
-    """Index what is new. It blocks, so call it in a thread."""
-    with _indexing:
-        try:
-            _index_new_entries(session)
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CORRUPT_VTAB"):
-                raise
-            _index_file(session).unlink()
-            _index_new_entries(session)
 
 
 def recall(session: Session, query: str) -> str:
     """The best matches, each with its turn and its place in the archive. It blocks, so call it in a thread."""
-    words = [word for word in query.split() if _WORD.search(word)][:QUERY_WORDS]
+    words = [word[:WORD_CHARACTERS] for word in islice(filter(_WORD.search, query.split()), QUERY_WORDS)]
     if not words:
         return "Give some words to look for: a name, a path, or part of an error."
-    sessions = list(session.lineage())
-    for searched in sessions:
-        update_index(searched)
-    hits: dict[tuple[str, int], _Hit] = {}
-    for expression in _expressions(words):
-        for searched in sessions:
-            for hit in islice(_search(searched, expression, hits), HITS - len(hits)):
-                hits[searched.id, hit.entry.id] = hit
-        if hits:
-            break
-    if not hits:
-        return "Nothing in this session's history matches. Try fewer or other words."
-    return "\n".join(_describe(hit, words, earlier=hit.session is not session) for hit in hits.values())
+    search = _Search(session, words)
+    phrases = list(map(_phrase, words))  # Only letters and digits get into an expression, so the text is never syntax.
+    exact = search.best(f'"{" ".join(phrases)}"', " AND ".join(f'"{phrase}"*' for phrase in phrases))
+    lines = list(map(search.describe, exact))
+    # The user's own question is in the context and has all of the words. It must not hide what left.
+    if all(map(search.is_visible, exact)):
+        parts = [part for phrase in phrases for part in _parts(phrase)][: 2 * QUERY_WORDS]
+        loose = search.best(" OR ".join(f'"{part}"' for part in parts))[: HITS // 2]
+        lines += ["These have only some of the words:", *map(search.describe, loose)] if loose else []
+    return "\n".join(lines) or "Nothing in this session's history matches. Try fewer or other words."
 
 
-def _expressions(words: list[str]) -> Iterator[str]:
-    """FTS5 queries from strict to loose. Only letters and digits get into one, so the text is never syntax."""
-    phrases = [" ".join(_WORD.findall(_spaced(word))) for word in words]
-    yield f'"{" ".join(phrases)}"'
-    yield " AND ".join(f'"{phrase}"*' for phrase in phrases)
-    parts = [part for phrase in phrases for part in _parts(phrase)][: 2 * QUERY_WORDS]
-    yield " OR ".join(f'"{part}"' for part in parts)
+class _Search:
+    def __init__(self, session: Session, words: list[str]) -> None:
+        self._session, self._words = session, words
+        self._in_context = {message.entry.id for message in session.context.messages if message.placeholder is None}
+        self._scopes = list(_scopes(session))
+        self._given: set[tuple[str, int]] = set()
+
+    def best(self, *expressions: str) -> list[_Hit]:
+        """Hits that were not given before: first those that have left the context, then from strict to loose."""
+        hits: list[_Hit] = []
+        visible: list[_Hit] = []
+        for hit in (hit for expression in expressions for hit in self._matches(expression)):
+            if (key := (hit.session.id, hit.entry_id)) not in self._given:
+                self._given.add(key)
+                (visible if self.is_visible(hit) else hits).append(hit)
+                if len(hits) == HITS:
+                    break
+        return [*hits, *visible][:HITS]
+
+    def is_visible(self, hit: _Hit) -> bool:
+        return hit.session is self._session and not hit.chunk and hit.entry_id in self._in_context
+
+    def describe(self, hit: _Hit) -> str:
+        session, entry = hit.session, hit.session.log.read(hit.entry_id)
+        if not isinstance(entry, e.Said):
+            return "(A record that matches has been damaged.)"
+        text = chunk_text(session, entry, hit.chunk)
+        at = _best_offset(text, self._words)
+        start = max(text.rfind("\n", 0, at) + 1, at - EXCERPT // 3)
+        excerpt = text[start : start + EXCERPT].partition("\n")[0].strip()
+        who = one_line(entry) if isinstance(entry, e.Result) else entry.__struct_config__.tag
+        where = "still in the context"
+        if not self.is_visible(hit):
+            file, line = _place(session, entry, hit.chunk, excerpt, text.count("\n", 0, at))
+            where = f"`{session.archive.pointer(file.name)}` line {line}"
+        earlier = "" if session is self._session else " of an earlier session"
+        return f"turn {entry.turn}{earlier} · {who} · {where}\n  {excerpt}"
+
+    def _matches(self, expression: str) -> Iterator[_Hit]:
+        for session, holds in self._scopes:
+            yield from (_Hit(session, at, chunk) for at, chunk in matches(session, expression) if holds(at))
+
+
+def _scopes(session: Session) -> Iterator[tuple[Session, Callable[[int], bool]]]:
+    """The session's branch, then what each earlier session had at its handoff and did not pass on."""
+    yield session, session.log.is_on_branch
+    for later, earlier in pairwise(session.lineage()):
+        handed_off_at = earlier.log.at_or_before(later.log.header.inherited)
+        ids = {stub.id for stub in earlier.log.ancestry(handed_off_at) if stub.id not in later.log.stubs}
+        yield earlier, ids.__contains__
+
+
+def _phrase(word: str) -> str:
+    return " ".join(_WORD.findall(spaced(word)))
 
 
 def _parts(phrase: str) -> list[str]:
     """Its words; for unspaced text, each pair of characters, since most of its words are that long."""
     words = phrase.split()
-    if len(words) > 1 and _UNSPACED.search(phrase):
+    if len(words) > 1 and UNSPACED.search(phrase):
         return [f"{first} {second}" for first, second in pairwise(words)]
     return words
 
 
-def _search(session: Session, expression: str, known: dict[tuple[str, int], _Hit]) -> Iterator[_Hit]:
-    """Matches on the session's branch, best first, and those that have left the context before those still in it."""
-    with closing(_connect(session)) as database:
-        ranked = database.execute("SELECT rowid FROM history WHERE history MATCH ? ORDER BY rank", (expression,))
-        rows = [divmod(row, 1 << CHUNK_BITS) for (row,) in ranked]
-    on_branch = {stub.id for stub in session.log.ancestry(session.log.head)} if rows else set()
-    visible = _visible(session)
-    for entry_id, chunk in sorted(rows, key=lambda row: row[0] in visible and not row[1]):
-        wanted = entry_id in on_branch and entry_id > session.log.header.inherited
-        if wanted and (session.id, entry_id) not in known and isinstance(entry := session.log.read(entry_id), e.Said):
-            yield _Hit(session, entry, chunk)
-
-
-def _visible(session: Session) -> set[int]:
-    return {message.entry.id for message in session.context.messages if message.placeholder is None}
-
-
-def _describe(hit: _Hit, words: list[str], *, earlier: bool) -> str:
-    session, entry, chunk = hit
-    text = _chunk(session, entry, chunk)
-    at = _best_offset(text, words)
-    start = max(text.rfind("\n", 0, at) + 1, at - EXCERPT // 3)
-    excerpt = text[start : start + EXCERPT].partition("\n")[0].strip()
-    who = one_line(entry) if isinstance(entry, e.Result) else entry.__struct_config__.tag
-    turn = f"turn {entry.turn}{' of an earlier session' if earlier else ''}"
-    if not chunk and not earlier and entry.id in _visible(session):
-        return f"{turn} · {who} · still in the context\n  {excerpt}"
-    file, line = _place(hit, excerpt, text.count("\n", 0, at))
-    return f"{turn} · {who} · `{session.archive.pointer(file.name)}` line {line}\n  {excerpt}"
-
-
-def _place(hit: _Hit, excerpt: str, lines_into_chunk: int) -> tuple[Path, int]:
-    session, entry, chunk = hit
-    folds = session.log.of_type(e.Compaction, _folds_after(session, entry.id))
-    fold = None if chunk else next((f for f in folds if f.span and f.span[0] <= entry.id <= f.span[1]), None)
-    file = (fold and session.transcript_file(fold)) or session.archive.ensure(file_name(entry))
+def _place(session: Session, entry: e.Said, chunk: int, excerpt: str, lines_into_chunk: int) -> tuple[Path, int]:
+    log, archive = session.log, session.archive
+    folds = [] if chunk else [fold for fold in archive.folds() if fold.id > log.header.inherited]
+    fold = next((f for f in folds if f.span and f.span[0] <= entry.id <= f.span[1] and log.is_on_branch(f.id)), None)
+    file = (fold and session.transcript_file(fold)) or archive.ensure(file_name(entry))
     if file is None:
-        raise FileNotFoundError(f"The archive's file for turn {entry.turn} could not be made.")
-    if chunk:
-        with file.open("rb") as whole:
+        raise FileNotFoundError(f"The archive's file for turn {entry.turn} could not be made")
+    if isinstance(entry, e.Result) and entry.outcome.whole and chunk:
+        with session.blobs.path(entry.outcome.whole).open("rb") as whole:
             return file, sum(whole.read(CHUNK).count(b"\n") for _ in range(chunk - 1)) + lines_into_chunk + 1
     content = file.read_bytes()
     start = content.find(f"\n{anchor(entry.id)}\n".encode()) + 1
+    if file.suffix == ".md":
+        start = max(start, content.find(b"```text\n", start))  # Past the heading, which may have the same words.
     return file, content.count(b"\n", 0, max(start, content.find(excerpt.encode(), start))) + 1
-
-
-def _folds_after(session: Session, entry_id: int) -> Iterator[Stub]:
-    later = [
-        stub for stub in session.log.ancestry(session.log.head) if stub.type == "compaction" and stub.id > entry_id
-    ]
-    return reversed(later)
 
 
 def _best_offset(text: str, words: list[str]) -> int:
     """Where the whole query stands, else its longest word, else the longest part of one."""
-    parts = [part for word in words for part in _parts(" ".join(_WORD.findall(_spaced(word))))]
+    parts = [part for word in words for part in _parts(_phrase(word))]
     needles = [" ".join(words), *sorted(words, key=len, reverse=True), *sorted(parts, key=len, reverse=True)]
     for needle in needles:
-        if match := re.search(re.escape(needle).replace("\\ ", r"\s?"), text, re.IGNORECASE):
-            return match.start()
+        pattern = re.escape(needle).replace("\\ ", r"\s?")
+        # As a whole word if it can be, so that `42` is not shown in `1042`.
+        for attempt in (rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", pattern):
+            if match := re.search(attempt, text, re.IGNORECASE):
+                return match.start()
     return 0
-
-
-def _index_new_entries(session: Session) -> None:
-    with closing(_connect(session)) as database:
-        (done,) = database.execute("PRAGMA user_version").fetchone()
-        new = [stub.id for stub in list(session.log.stubs.values()) if stub.id > done and stub.type in SAID]
-        for at in range(0, len(new), BATCH):
-            with database:
-                database.execute("BEGIN IMMEDIATE")
-                rows = (row for entry_id in new[at : at + BATCH] for row in _rows(session, entry_id))
-                database.executemany("INSERT INTO history(rowid, text) VALUES (?, ?)", rows)
-                database.execute(f"PRAGMA user_version = {new[at : at + BATCH][-1]}")
-
-
-def _rows(session: Session, entry_id: int) -> Iterator[tuple[int, str]]:
-    entry = session.log.read(entry_id)
-    # A search must not find earlier searches for the same words.
-    if not isinstance(entry, e.Said) or (isinstance(entry, e.Result) and (entry.tool == "recall" or is_secret(entry))):
-        return
-    if isinstance(entry, e.Assistant) and entry.discarded:
-        return
-    whole = session.blobs.path(entry.outcome.whole) if isinstance(entry, e.Result) and entry.outcome.whole else None
-    for chunk in range(1, whole.stat().st_size // CHUNK + 2) if whole and whole.exists() else [0]:
-        yield entry_id << CHUNK_BITS | chunk, _spaced(_chunk(session, entry, chunk))
-
-
-def _chunk(session: Session, entry: e.Said, chunk: int) -> str:
-    """Chunk 0 is the entry's own text. Those of a whole output count from 1."""
-    if isinstance(entry, e.Result) and entry.outcome.whole and chunk:
-        with session.blobs.path(entry.outcome.whole).open("rb") as whole:
-            whole.seek((chunk - 1) * CHUNK)
-            return whole.read(CHUNK + EXCERPT).decode(errors="replace")  # The overlap saves a word on the boundary.
-    if isinstance(entry, e.User):
-        return "\n".join([entry.text, *(attached.text for attached in entry.attached if not attached.secret)])
-    if isinstance(entry, e.Assistant):
-        secret = session.archive.secret_calls(entry)
-        calls = [call for call in calls_of(entry) if call["name"] != "recall" and call["id"] not in secret]
-        return "\n".join([text_of(entry), *map(arguments_text, calls)])
-    return text_of(entry)
-
-
-def _spaced(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
-
-
-def _index_file(session: Session) -> Path:
-    return session.folder / "recall.sqlite"
-
-
-def _connect(session: Session) -> sqlite3.Connection:
-    _index_file(session).touch(0o600)
-    database = sqlite3.connect(_index_file(session), timeout=60)
-    database.execute("CREATE VIRTUAL TABLE IF NOT EXISTS history USING fts5(text, content='')")
-    return database

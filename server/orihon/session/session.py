@@ -1,18 +1,20 @@
 """One open session: its log, and the context and archive that follow from it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from filelock import BaseFileLock
 
 from orihon.errors import UserError
-from orihon.session.archive import INDEX, Archive, name_in
+from orihon.session.archive import Archive, name_in
 from orihon.session.blobs import Blobs
 from orihon.session.context import EDITS, Context, derive
-from orihon.session.entries import AnyEntry, Compaction, Result, Title, User
-from orihon.session.log import E, Log
+from orihon.session.entries import AnyEntry, Compaction, Title, User
+from orihon.session.log import E, Log, cannot_save
 from orihon.session.private_files import write_whole
+from orihon.session.site import Site
 from orihon.session.text import first_line
 
 LOG = "log.jsonl"
@@ -21,23 +23,24 @@ TITLE = "title"  # A copy, so that listing sessions opens no log.
 
 class Session:
     def __init__(
-        self, folder: Path, workspace: Path, lock: BaseFileLock | None, read_other: Callable[[str], "Session | None"]
+        self, folder: Path, site: Site, lock: BaseFileLock | None, read_other: Callable[[str], "Session | None"]
     ) -> None:
         """Without its lock, a session can only be read."""
         self.id, self.folder = folder.name, folder
-        self._workspace, self._lock, self._read_other = workspace, lock, read_other
-        self.log = Log(folder / LOG, writable=lock is not None)
-        self.log.header.session_id = self.id
+        self._site, self._lock, self._read_other = site, lock, read_other
+        self.log = log = Log(folder / LOG, writable=lock is not None)
         self.blobs = Blobs(folder / "blobs")
-        self.archive = Archive(self.log, self.blobs, workspace, folder.parent.parent / "archive")
-        self.context = derive(self.log, self.blobs)
-        self._has_archive = any(stub.type == "compaction" for stub in self.log.stubs.values()) or any(
-            isinstance(message.entry, Result) and message.entry.outcome.whole for message in self.context.messages
-        )
-        named = next(self.log.of_type(Title), None) or next(self.log.of_type(User, iter(self.log.stubs.values())), None)
+        self.archive = Archive(log, self.blobs, site)
         self.title = ""
-        if named:
-            self._entitle(named)
+        if named := next(log.of_type(Title), None) or next(log.of_type(User, log.stubs_of(User)), None):
+            self.title = self.archive.title = _title_in(named)
+            with suppress(UserError):  # A full disk must not keep the session from being read.
+                self._copy_title(self.title)
+
+    @cached_property
+    def context(self) -> Context:
+        """Derived on first use, since a session that is only searched or copied needs none."""
+        return derive(self.log, self.blobs)
 
     @property
     def read_only(self) -> bool:
@@ -49,15 +52,18 @@ class Session:
 
     def append(self, entry: E, parent: int | None = None) -> E:
         self.require_writable()
-        if isinstance(entry, Title) or (isinstance(entry, User) and not self.title):
-            self._entitle(entry)
+        context, title = self.context, self.title
+        for field in entry.__struct_fields__:  # Replies, results and attachments are masked where they are made.
+            if isinstance(text := getattr(entry, field), str):
+                setattr(entry, field, self._site.mask(text))
+        if isinstance(entry, Title) or (isinstance(entry, User) and not title):
+            self._copy_title(title := _title_in(entry))
         self.log.append(entry, parent)
+        self.title = self.archive.title = title
         if isinstance(entry, EDITS):
             self.context = derive(self.log, self.blobs)
         else:
-            self.context.add(entry)
-        if isinstance(entry, Compaction) or (isinstance(entry, Result) and entry.outcome.whole):
-            self._has_archive = True
+            context.add(entry)
         return entry
 
     def imagine(self, *entries: AnyEntry) -> Context:
@@ -73,13 +79,17 @@ class Session:
         session: Session | None = self
         while session:
             yield session
+            if session._parent and not (session._parent.folder / LOG).exists():
+                return  # The user has deleted it.
             session = session._parent
 
     def archived_file(self, path: Path) -> Path | None:
         """The file that a pointer means, made again if it is missing, wherever the archive is now."""
         owners = (self.id, *self.log.header.origins)
         if path.name in owners and path.parent.name == "archive":
-            return next((s.archive.folder for s in self.lineage() if s.id == path.name), self.archive.folder)
+            archive = next((session.archive for session in self.lineage() if session.id == path.name), self.archive)
+            archive.restore()
+            return archive.folder
         owner = path.parent.name
         if owner not in owners or path.parent.parent.name != "archive":
             return None
@@ -87,27 +97,33 @@ class Session:
         return next((file for session in sessions if (file := session.archive.ensure(path.name))), None)
 
     def transcript_file(self, fold: Compaction) -> Path | None:
-        names = [name_in(fold.transcript)] if fold.transcript else []
-        return next((file for name in names for s in self.lineage() if (file := s.archive.ensure(name))), None)
+        sessions = self.lineage() if fold.transcript else ()
+        return next((file for session in sessions if (file := session.archive.ensure(name_in(fold.transcript)))), None)
 
     @property
     def archive_is_missing(self) -> bool:
-        return self._has_archive and not (self.archive.folder / INDEX).exists()
+        return self.archive.is_missing
 
     def restore_archive(self) -> None:
         for session in self.lineage():
-            session.archive.restore([message.entry for message in session.context.messages])
+            session.archive.restore()
 
     def close(self) -> None:
         if parent := self.__dict__.get("_parent"):
             parent.close()
+        self.archive.close()
         self.log.close()
         if self._lock:
             self._lock.release()
 
-    def _entitle(self, entry: Title | User) -> None:
-        title = first_line(entry.title if isinstance(entry, Title) else entry.text) or "Untitled"
+    def _copy_title(self, title: str) -> None:
         copy = self.folder / TITLE
         if not self.read_only and not (copy.exists() and copy.read_bytes() == title.encode()):
-            write_whole(copy, title.encode())
-        self.title = self.archive.title = title
+            try:
+                write_whole(copy, title.encode())
+            except OSError as error:
+                raise cannot_save(copy, error) from error
+
+
+def _title_in(entry: Title | User) -> str:
+    return first_line(entry.title if isinstance(entry, Title) else entry.text) or "Untitled"

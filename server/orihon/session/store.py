@@ -5,19 +5,22 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 
 from orihon.errors import UserError
-from orihon.session.archive import IN_WORKSPACE
 from orihon.session.context import live_stubs
 from orihon.session.entries import FORMAT_VERSION, AnyEntry, Compaction, Header, Result, Said, Title, TurnEnd
+from orihon.session.log import cannot_save
 from orihon.session.messages import images_of
-from orihon.session.private_files import make_folder, write_whole
+from orihon.session.private_files import make_folder, pieces_of, write_whole
 from orihon.session.session import LOG, TITLE, Session
+from orihon.session.site import Site
 from orihon.session.views import SessionInfo
 from orihon.session.workspace_key import workspace_folder
 
@@ -26,101 +29,122 @@ _NOT_HANDED_OFF = frozenset({"spend", "queue", "title", "label", "branch"})
 
 
 class Store:
-    def __init__(self, state: Path, workspace: Path) -> None:
-        self.workspace = workspace
+    def __init__(
+        self,
+        state: Path,
+        workspace: Path,
+        archives_in_workspace: Callable[[], bool] = lambda: True,
+        mask: Callable[[str], str] = str,
+    ) -> None:
         self.folder = workspace_folder(state, workspace)
+        self._site = Site(workspace, self.folder / "archive", archives_in_workspace, mask)
         self._sessions = self.folder / "sessions"
 
     def create(self) -> Session:
-        return self.open(self._begin(Header(version=FORMAT_VERSION, session_id="", timestamp=0), []).name)
+        return self.open(self._begin(_header()))
 
     def open(self, session_id: str) -> Session:
         """Read-only, if another process has it."""
         folder = self._existing(session_id)
         lock = _lock(folder)
         try:
-            return Session(folder, self.workspace, lock, self._read)
+            return Session(folder, self._site, lock, self._read)
         except BaseException:
             if lock:
                 lock.release()
             raise
 
+    def is_outdated(self, session: Session) -> bool:
+        """Whether the window that has a read-only session has since written to it, or let go of it."""
+        folder = self._existing(session.id)
+        if lock := _lock(folder):
+            lock.release()
+        return bool(lock) or (folder / LOG).stat().st_size != session.log.size
+
     def list(self) -> list[SessionInfo]:
         """Those in which something was said, newest first."""
         found = []
-        for title in self._sessions.glob(f"*/{TITLE}"):
-            try:
-                name, updated = title.read_text("utf-8", "replace"), title.with_name(LOG).stat().st_mtime
-            except FileNotFoundError:
-                continue  # Another window is deleting it.
-            found.append(SessionInfo(session_id=title.parent.name, title=name, updated=updated))
+        for folder in self._sessions.iterdir() if self._sessions.is_dir() else ():
+            with suppress(OSError):  # It has no title yet, or another window is deleting it.
+                title, updated = (folder / TITLE).read_bytes().decode(errors="replace"), (folder / LOG).stat().st_mtime
+                found.append(SessionInfo(session_id=folder.name, title=title, updated=updated))
         return sorted(found, key=lambda info: -info.updated)
 
-    def fork(self, session: Session) -> Session:
-        """A copy of the whole log, which outlives the original."""
-        header = msgspec.structs.replace(session.log.header, origins=[*session.log.header.origins, session.id])
-        with session.log.path.open("rb") as source:
-            folder = self._begin(header, (line for at, line in enumerate(source) if at or b'"version"' not in line))
-        _share_blobs(session, folder, [blob.name for blob in session.blobs.folder.glob("*")])
-        fork = self.open(folder.name)
-        fork.append(Title(title=f"Fork of {session.title}"))
-        return fork
+    def fork(self, session_id: str) -> Session:
+        """A copy of the whole log, which outlives the original. It blocks, so call it in a thread."""
+        with closing(Session(self._existing(session_id), self._site, None, self._read)) as session:
+            log = session.log
+            header = msgspec.structs.replace(log.header, origins=[*log.header.origins, session.id])
+            fork = self._begin(header, pieces_of(log.path, log.body_start), _every_blob(session))
+        return self._titled(fork, f"Fork of {session.title or 'an empty session'}")
 
     def hand_off(self, session: Session) -> Session:
         """A new session that starts from just what this one's context needs. Entries keep their ids."""
         log = session.log
-        stubs = live_stubs(session.context, [*log.ancestry(log.head)][::-1])
+        stubs = live_stubs(session.context, log.branch)
         kept = [entry for stub in stubs if stub.type not in _NOT_HANDED_OFF and (entry := log.read(stub.id))]
         for parent, entry in zip([None, *kept], kept, strict=False):
             entry.parent_id = parent.id if parent else None
             if isinstance(entry, TurnEnd):
                 entry.changes = []  # They are reverted from the session that made them.
-        header = Header(version=FORMAT_VERSION, session_id="", timestamp=0, handed_off_from=session.id)
-        header.inherited, header.origins = kept[-1].id, [*log.header.origins, session.id]
-        folder = self._begin(header, (msgspec.json.encode(entry) + b"\n" for entry in kept))
-        _share_blobs(session, folder, [name for entry in kept for name in _blobs_of(entry)])
-        successor = self.open(folder.name)
-        successor.append(Title(title=f"{session.title.removesuffix(' (continued)')[:68]} (continued)"))
-        return successor
+        header = _header()
+        header.handed_off_from, header.inherited = session.id, kept[-1].id
+        header.origins = [*log.header.origins, session.id]
+        blobs = {session.blobs.path(name) for entry in kept for name in _blobs_of(entry)}
+        successor = self._begin(header, (msgspec.json.encode(entry) + b"\n" for entry in kept), blobs)
+        return self._titled(successor, f"{session.title.removesuffix(' (continued)')[:68]} (continued)")
 
     def delete(self, session_id: str) -> None:
+        """It blocks, so call it in a thread."""
         folder = self._existing(session_id)
         lock = _lock(folder)
         if not lock:
             raise UserError("This session is open in another window. Close it there, then delete it.")
         try:
-            for archive in (self.workspace / IN_WORKSPACE / session_id, self.folder / "archive" / session_id):
-                if archive.is_dir() and not archive.is_symlink():
-                    shutil.rmtree(archive)
+            for archive in self._site.every_archive(session_id):
+                _remove(archive)
             (folder / LOG).unlink()
         finally:
             lock.release()
-        shutil.rmtree(folder)
+        _remove(folder)
 
-    def _begin(self, header: Header, lines: Iterable[bytes]) -> Path:
+    def _begin(self, header: Header, body: Iterable[bytes] = (), blobs: Iterable[Path] = ()) -> str:
         while (folder := self._sessions / secrets.token_hex(4)).exists():
             pass
         header.session_id, header.timestamp = folder.name, round(time.time(), 3)
-        write_whole(folder / LOG, msgspec.json.encode(header) + b"\n")
         try:
-            with (folder / LOG).open("ab") as log:
-                log.writelines(lines)
-        except OSError:
-            shutil.rmtree(folder)
+            write_whole(folder / LOG, chain([msgspec.json.encode(header) + b"\n"], body))
+            for blob in filter(Path.exists, blobs):
+                _share(blob, folder / "blobs" / blob.name)
+        except OSError as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise cannot_save(self._sessions, error) from error
+        return folder.name
+
+    def _titled(self, session_id: str, title: str) -> Session:
+        session = self.open(session_id)
+        try:
+            session.append(Title(title=title))
+            session.log.sync()
+        except BaseException:
+            session.close()
             raise
-        return folder
+        return session
 
     def _existing(self, session_id: str) -> Path:
-        folder = self._sessions / session_id
-        if not _SESSION_ID.fullmatch(session_id) or not (folder / LOG).is_file():
+        if not _SESSION_ID.fullmatch(session_id) or not (self._sessions / session_id / LOG).is_file():
             raise UserError(f"This workspace has no session {session_id[:40]!r}. Resume another, or start a new one.")
-        return folder
+        return self._sessions / session_id
 
     def _read(self, session_id: str) -> Session | None:
         try:
-            return Session(self._existing(session_id), self.workspace, None, self._read)
+            return Session(self._existing(session_id), self._site, None, self._read)
         except UserError:
             return None  # The user has deleted it.
+
+
+def _header() -> Header:
+    return Header(version=FORMAT_VERSION, session_id="", timestamp=0)
 
 
 def _lock(folder: Path) -> BaseFileLock | None:
@@ -132,6 +156,16 @@ def _lock(folder: Path) -> BaseFileLock | None:
     return lock
 
 
+def _remove(folder: Path) -> None:
+    """Renamed first, so that a thread which is finishing its work cannot add a file under the removal."""
+    shutil.rmtree(folder.rename(folder.with_name(f".deleted-{secrets.token_hex(4)}")))
+
+
+def _every_blob(session: Session) -> Iterator[Path]:
+    """Listed only when asked for: after the log is copied, since a running turn adds to both."""
+    yield from session.blobs.folder.glob("[!.]*")
+
+
 def _blobs_of(entry: AnyEntry) -> Iterator[str]:
     if isinstance(entry, Said | Compaction):
         yield from (image.blob for image in images_of(entry))
@@ -140,8 +174,9 @@ def _blobs_of(entry: AnyEntry) -> Iterator[str]:
         yield from filter(None, (entry.outcome.whole, *((file.before, file.digest) if file else ())))
 
 
-def _share_blobs(source: Session, folder: Path, names: Iterable[str]) -> None:
-    make_folder(folder / "blobs")
-    for name in set(names):
-        if source.blobs.path(name).exists():
-            os.link(source.blobs.path(name), folder / "blobs" / name)  # Blobs never change, so both can hold one.
+def _share(blob: Path, copy: Path) -> None:
+    make_folder(copy.parent)
+    try:
+        os.link(blob, copy)  # Blobs never change, so two sessions can hold one.
+    except OSError:  # Not every file system has hard links.
+        write_whole(copy, pieces_of(blob))

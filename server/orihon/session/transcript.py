@@ -6,11 +6,19 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from orihon.session.entries import Assistant, Block, Compaction, Image, Result, Said, User
-from orihon.session.messages import images_of
+from orihon.session.messages import calls_of, images_of
 from orihon.session.text import first_line
 
 SECRET = "(Left out, because it involves a secret file.)"
-_CITATION = re.compile(r"\[(turns? (\d+)[^\]\n]{0,30})\]", re.IGNORECASE)
+_IN_PROSE = re.compile(
+    r"""
+      ^(?P<fence>`{3,})[\w ]*\n(?P<block>(?:(?!(?P=fence)).*\n)*+)(?P=fence)$
+    | (?<!`)`(?P<span>[^`|\r\n]+)`(?!`)   # In a table, a bar would end the span.
+    | \[(?P<citation>turns?\ (?P<turn>\d{1,9})[\w ,–-]{0,30})\]
+    | [^`\[]+ | [`\[]
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 
 Pointer = Callable[[str], str]  # From a file's name in the archive to its pointer.
 
@@ -42,20 +50,23 @@ def turn_range(first: int, last: int) -> str:
 
 
 def render_transcript(
-    fold: Compaction, said: list[Said], pointer: Pointer, file_of: Callable[[int], str | None]
-) -> str:
-    first, last = fold.turns or (0, 0)
-    lines = [f"# Transcript of {turn_range(first, last)}", "[Index](index.md) · [Summary](#summary)"]
-    lines += [*render_turns(said, pointer), "## Summary", _linked(fold.summary, file_of) or "This fold has no summary."]
-    return "\n\n".join(lines) + "\n"
+    fold: Compaction, said: Iterable[Said], pointer: Pointer, file_of: Callable[[int], str | None]
+) -> Iterator[str]:
+    yield f"# Transcript of {turn_range(*fold.turns or (0, 0))}"
+    yield "[Index](index.md) · [Summary](#summary)"
+    yield from render_turns(said, pointer)
+    yield from ("## Summary", _prose(fold.summary, file_of) or "This fold has no summary.")
 
 
-def render_turns(said: list[Said], pointer: Pointer) -> Iterator[str]:
-    secret_calls = {entry.call_id for entry in said if isinstance(entry, Result) and entry.outcome.secret}
-    for turn, entries in groupby(said, lambda entry: entry.turn):
+def render_turns(said: Iterable[Said], pointer: Pointer) -> Iterator[str]:
+    for turn, group in groupby(said, lambda entry: entry.turn):
+        entries = list(group)
+        # Only its result tells that a call is not secret.
+        public = {entry.call_id for entry in entries if isinstance(entry, Result) and not entry.outcome.secret}
         yield turn_heading(turn)
         for entry in entries:
-            yield from (anchor(entry.id), *render_entry(entry, pointer, secret_calls))
+            calls = {call["id"] for call in calls_of(entry)} if isinstance(entry, Assistant) else set()
+            yield from (anchor(entry.id), *render_entry(entry, pointer, calls - public))
 
 
 def render_entry(entry: Said, pointer: Pointer, secret_calls: set[str]) -> Iterator[str]:
@@ -70,7 +81,8 @@ def render_entry(entry: Said, pointer: Pointer, secret_calls: set[str]) -> Itera
             for block in entry.content:
                 yield from _render_block(block, secret_calls)
         case Result(outcome=outcome):
-            yield f"### {'Error' if outcome.is_error else 'Result'}: {code(f'{entry.tool} {first_line(entry.target)}')}"
+            what = entry.tool if outcome.secret else f"{entry.tool} {first_line(entry.target)}"
+            yield f"### {'Error' if outcome.is_error else 'Result'}: {code(what)}"
             yield SECRET if outcome.secret else fenced(outcome.text)
             if outcome.whole and not outcome.secret:
                 yield f"The whole output: `{pointer(output_name(outcome.whole))}`"
@@ -80,21 +92,23 @@ def render_entry(entry: Said, pointer: Pointer, secret_calls: set[str]) -> Itera
         yield from (f"![image]({name}) `{pointer(name)}`" for name in map(image_name, images_of(entry)))
 
 
-def render_index(title: str, compactions: Iterable[Compaction], earlier: str | None) -> str:
+def render_index(title: str, folds: Iterable[Compaction], placeholders: Iterable[str], earlier: str | None) -> str:
     lines = [f"# Archive of {code(title)}", ""]
     if earlier:
         lines += [f"This session was handed off from another, whose index is `{earlier}`.", ""]
     transcripts: dict[str, str] = {}
-    moved: dict[int, str] = {}
-    for compaction in compactions:
+    for compaction in folds:
         if compaction.transcript and compaction.turns:
             name = compaction.transcript.rpartition("/")[2]
             link = f"[{turn_range(*compaction.turns).capitalize()}]({name})"
             transcripts[name] = f"- {link}, {compaction.folded} message(s): `{compaction.transcript}`"
-        moved |= compaction.placeholders
-    notes = [note for text in moved.values() for note in re.findall(r"^\[(.*) in (`[^`\n]+`)\]$", text, re.MULTILINE)]
+    notes = [note for text in placeholders for note in re.findall(r"^\[(.*) in (`[^`\n]+`)\]$", text, re.MULTILINE)]
     lines += ["## Transcripts", "", *(transcripts.values() or ["None yet."]), ""]
-    lines += ["## Reclaimed", "", *([f"- {where}: {_escaped(what)}" for what, where in notes] or ["Nothing yet."])]
+    lines += [
+        "## Reclaimed since the latest fold",
+        "",
+        *([f"- {where}: {_escaped(what)}" for what, where in notes] or ["Nothing."]),
+    ]
     return "\n".join(lines) + "\n"
 
 
@@ -131,14 +145,18 @@ def arguments_text(call: Block) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Markdown without HTML, links or images."""
-    return re.sub(r"[\\<\[]", r"\\\g<0>", text)
+    """Markdown without HTML, links, images or code."""
+    return re.sub(r"[\\<\[`]|~(?=~~)|!\Z", r"\\\g<0>", text)
 
 
-def _linked(summary: str, file_of: Callable[[int], str | None]) -> str:
-    pieces = _CITATION.split(summary)  # Prose, then a citation and its first turn, and so on.
-    linked = [_escaped(pieces[0])]
-    for words, turn, prose in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        file = file_of(int(turn[:9]))
-        linked += [f"[{_escaped(words)}]({file}#turn-{turn})" if file else _escaped(f"[{words}]"), _escaped(prose)]
-    return "".join(linked)
+def _prose(summary: str, file_of: Callable[[int], str | None]) -> str:
+    """A summary keeps its headings, lists and code, and its only links are those of the turns that it cites."""
+
+    def render(match: re.Match[str]) -> str:
+        if match["block"] is not None:
+            return f"\n{fenced(match['block'].removesuffix(chr(10)))}\n"
+        if match["turn"] and (file := file_of(int(match["turn"]))):
+            return f"[{match['citation']}]({file}#turn-{match['turn']})"
+        return match[0] if match["span"] else _escaped(match[0])
+
+    return _IN_PROSE.sub(render, summary)

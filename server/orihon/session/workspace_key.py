@@ -4,6 +4,7 @@ Nothing inside the workspace takes part, so `git clean` cannot lose the key and 
 """
 
 import hashlib
+import os
 import secrets
 import subprocess
 import sys
@@ -37,11 +38,21 @@ def workspace_folder(state: Path, workspace: Path) -> Path:
     )
     # The plain name lets two windows that open a new workspace at once agree.
     new = folder / (name if folder / name not in records else secrets.token_hex(6))
-    found = next(renamed, home or new)
+    # A new clone at the old path takes over its sessions, unless the old folder lives on under another name.
+    found = next(renamed, home if home and not _lives_beside(workspace, records[home]) else new)
     if home and home != found:  # It took another workspace's place, which must not answer to this path any more.
         write_whole(home / "workspace.json", msgspec.json.encode(msgspec.structs.replace(records[home], path="")))
     write_whole(found / "workspace.json", msgspec.json.encode(current))
     return found
+
+
+def _lives_beside(workspace: Path, record: _Record) -> bool:
+    try:
+        with os.scandir(workspace.parent) as siblings:
+            same_inode = [Path(sibling) for sibling in siblings if sibling.inode() == record.inode]
+    except OSError:
+        return False
+    return bool(record.born) and any(_birth(sibling) == record.born for sibling in same_inode)
 
 
 def _read(file: Path) -> _Record | None:

@@ -1,0 +1,55 @@
+"""A session's state, as clients draw it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from orihon.session import events as ev
+from orihon.session.text import first_line
+
+if TYPE_CHECKING:
+    from orihon.agent.agent import Agent
+
+
+def state_of(agent: Agent, folding: str | None, retrying: str | None) -> ev.SessionState:
+    session, context, surroundings = agent.session, agent.session.context, agent.surroundings
+    idle = not agent.busy and not session.read_only
+    queued = agent.queue.messages if agent.queue.shown or idle else []
+    undoable = context.latest_compaction and context.latest_compaction.id > session.log.header.inherited
+    return ev.SessionState(
+        session_id=session.id,
+        title=session.title,
+        model=agent.model,
+        thinking=agent.thinking,
+        mode=agent.mode,
+        full_window=bool(context.choice.full_window),
+        busy=agent.busy,
+        folding=folding,
+        retrying=retrying,
+        can_continue=idle and (not context.is_answered or bool(queued)),
+        plan_ready=idle and has_plan(agent),
+        needs_key=not surroundings.scripted and surroundings.endpoints.credentials.is_missing(agent.settings),
+        read_only=session.read_only,
+        scripted=surroundings.scripted,
+        latest_compaction=context.latest_compaction.id if undoable and context.latest_compaction else None,
+        latest_fold=context.fold.id if context.fold else None,
+        approvals=agent.approvals.waiting,
+        queue=[ev.QueuedMessage(key=message.key, text=message.text) for message in queued],
+        todos=context.todos,
+        pins=[
+            ev.PinView(id=pin.id, text=first_line(pin.text, 200), source=pin.source) for pin in context.pins.values()
+        ],
+        jobs=list(agent.jobs()),
+    )
+
+
+def has_plan(agent: Agent) -> bool:
+    """Whether the latest turn ended in plan mode with an answer that the user has not acted on."""
+    context = agent.session.context
+    was_planning = agent.mode == "plan" and bool(context.told.get("mode")) and agent.surroundings.configuration.trusted
+    return (
+        was_planning
+        and context.turn_end is not None
+        and context.is_answered
+        and context.turn_end.id != agent.dismissed_plan
+    )

@@ -1,0 +1,123 @@
+"""The full-text index of a session, on SQLite's FTS5. It is derived from the log, and can be deleted at any time."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice, takewhile
+from typing import TypeVar
+
+from orihon.session import entries as e
+from orihon.session.context import SAID
+from orihon.session.messages import calls_of, text_of
+from orihon.session.session import Session
+from orihon.session.transcript import arguments_text, is_secret
+
+T = TypeVar("T")
+
+CHUNK = 1 << 16  # A huge output is indexed in pieces of this many bytes, so a hit reads only one.
+OVERLAP = 200  # Saves a word on the boundary of two chunks.
+CHUNK_BITS = 20  # A row's id is its entry's, then its chunk's number.
+BATCH = 1_000  # Entries in one transaction, so that an interrupted build is not lost.
+RANKED = 2_000  # Ranking takes time for each match, and words with more matches than this say little.
+PATIENCE_SECONDS = 600  # For another thread or window that is building the index.
+
+# These scripts put no spaces between words, so each character is indexed as a word and a query is a phrase.
+UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
+_BEST_OF_THE_NEWEST = """
+    SELECT rowid FROM (
+        SELECT rowid, bm25(history) AS score FROM history WHERE history MATCH ? ORDER BY rowid DESC LIMIT ?
+    ) ORDER BY score
+"""
+
+
+def update_index(session: Session) -> None:
+    """Index what is new. It blocks, so call it in a thread."""
+    _using_index(session, lambda database: _index_new_entries(database, session))
+
+
+def matches(session: Session, expression: str) -> list[tuple[int, int]]:
+    """Each as an entry's id and a chunk's number, best first."""
+
+    def search(database: sqlite3.Connection) -> list[tuple[int, int]]:
+        _index_new_entries(database, session)
+        return [divmod(row, 1 << CHUNK_BITS) for (row,) in database.execute(_BEST_OF_THE_NEWEST, (expression, RANKED))]
+
+    return _using_index(session, search)
+
+
+def chunk_text(session: Session, entry: e.Said, chunk: int) -> str:
+    """Chunk 0 is the entry's own text. Those of a whole output count from 1."""
+    secrecy = session.archive.secrecy
+    if isinstance(entry, e.Result) and entry.outcome.whole and chunk:
+        with session.blobs.path(entry.outcome.whole).open("rb") as whole:
+            whole.seek((chunk - 1) * CHUNK)
+            texts = [whole.read(CHUNK + OVERLAP).decode(errors="replace")]
+    elif isinstance(entry, e.User):
+        texts = [entry.text, *(attached.text for attached in entry.attached if not attached.secret)]
+    elif isinstance(entry, e.Assistant):
+        secret = secrecy.secret_calls(entry)
+        calls = [call for call in calls_of(entry) if call["name"] != "recall" and call["id"] not in secret]
+        texts = [text_of(entry), *map(arguments_text, calls)]
+    else:
+        texts = [text_of(entry)]
+    return secrecy.redact("\n".join(texts))
+
+
+def spaced(text: str) -> str:
+    return text if text.isascii() else UNSPACED.sub(r" \g<0> ", text)
+
+
+def _using_index(session: Session, work: Callable[[sqlite3.Connection], T]) -> T:
+    file = session.folder / "recall.sqlite"
+
+    def attempt() -> T:
+        file.touch(0o600)
+        with closing(sqlite3.connect(file, timeout=PATIENCE_SECONDS)) as database:
+            database.execute("PRAGMA synchronous = OFF")  # An index that a power cut has damaged is built again.
+            database.execute("CREATE VIRTUAL TABLE IF NOT EXISTS history USING fts5(text, content='')")
+            return work(database)
+
+    try:
+        return attempt()
+    except sqlite3.DatabaseError as error:
+        if not error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise OSError(f"The search index {file} cannot be used: {error}") from error
+        file.unlink()
+        return attempt()
+
+
+def _index_new_entries(database: sqlite3.Connection, session: Session) -> None:
+    log = session.log
+    # Whether a call is secret shows in its result, so a reply waits for those.
+    reply = next(log.of_type(e.Assistant), None)
+    waits = reply and not reply.discarded and len(calls_of(reply)) > _results_after(session, reply)
+    last = reply.id - 1 if reply and waits else log.head or 0
+    while _indexed_up_to(database) < last:
+        with database:
+            database.execute("BEGIN IMMEDIATE")  # Another thread or window may have done this batch by now.
+            batch = range((done := _indexed_up_to(database)) + 1, last + 1)
+            ids = list(islice(filter(log.stubs.__contains__, batch), BATCH))
+            rows = (row for entry_id in ids if log.stubs[entry_id].type in SAID for row in _rows(session, entry_id))
+            database.executemany("INSERT INTO history(rowid, text) VALUES (?, ?)", rows)
+            database.execute(f"PRAGMA user_version = {ids[-1] if ids else max(done, last)}")
+
+
+def _results_after(session: Session, reply: e.Assistant) -> int:
+    return len(list(takewhile(lambda stub: stub.id > reply.id, reversed(session.log.stubs_of(e.Result)))))
+
+
+def _indexed_up_to(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _rows(session: Session, entry_id: int) -> Iterator[tuple[int, str]]:
+    entry = session.log.read(entry_id)
+    # A search must not find earlier searches for the same words.
+    if not isinstance(entry, e.Said) or (isinstance(entry, e.Result) and (entry.tool == "recall" or is_secret(entry))):
+        return
+    if isinstance(entry, e.Assistant) and entry.discarded:
+        return
+    whole = session.blobs.path(entry.outcome.whole) if isinstance(entry, e.Result) and entry.outcome.whole else None
+    for chunk in range(1, whole.stat().st_size // CHUNK + 2) if whole and whole.exists() else [0]:
+        yield entry_id << CHUNK_BITS | chunk, spaced(chunk_text(session, entry, chunk))
