@@ -12,10 +12,13 @@ from orihon.agent.step import Step
 from orihon.agent.unfinished import answer_open_calls, end_turn
 from orihon.errors import UserError
 from orihon.model.catalogue import price_of
+from orihon.session.context import Context
 from orihon.session.entries import Block, Failure, Note, Result, StopReason
 from orihon.session.events import NoticeEvent, TurnEndEvent
 
 logger = logging.getLogger(__name__)
+
+MOST_REPEATS = 8
 
 
 class Limits(NamedTuple):
@@ -27,8 +30,29 @@ class LimitReached(UserError):
     pass
 
 
+class Rut:
+    """Ends a turn in which the model keeps making the same calls, and they keep failing."""
+
+    def __init__(self) -> None:
+        self._attempt: object = None
+        self._times = 0
+
+    def follow(self, context: Context, calls: list[Block]) -> None:
+        results = [message.entry for message in context.messages if isinstance(message.entry, Result)][-len(calls) :]
+        failed = all(result.outcome.is_error for result in results)
+        attempt = [(call["name"], call["input"]) for call in calls] if failed else None
+        self._attempt, self._times = attempt, self._times + 1 if attempt and attempt == self._attempt else 1
+        if self._times >= MOST_REPEATS:
+            raise UserError(
+                f"The model made the same failing {calls[0]['name']} call {MOST_REPEATS} times in a row. "
+                "Tell it what to do differently, or select another model.",
+                "continue",
+                "select_model",
+            )
+
+
 async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
-    step, spent_before = Step(agent), agent.session.log.spent.dollars or 0
+    step, rut, spent_before = Step(agent), Rut(), agent.session.log.spent.dollars or 0
     while True:
         async with agent.between_steps:
             await _catch_up(agent, is_new=is_new and not step.requests)
@@ -41,6 +65,7 @@ async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
             if not calls:
                 return "end_turn"
             await _run_batch(agent, calls)
+            rut.follow(agent.session.context, calls)
 
 
 async def work(agent: Agent, limits: Limits, *, is_new: bool) -> None:

@@ -7,6 +7,7 @@ import msgspec
 
 from orihon.agent.agent import Agent
 from orihon.compaction import overflow
+from orihon.compaction.limits import budget_of
 from orihon.compaction.outgoing import reply_cap, turn_request
 from orihon.compaction.triggers import is_automatic
 from orihon.config.settings import Fallback
@@ -20,6 +21,7 @@ from orihon.session.events import NoticeEvent
 from orihon.tools.masking import mask
 
 ATTEMPTS = 3
+OVERCOUNT = 3  # No tokenizer counts more than so many times the estimate.
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 _CALLS_MAY_RUN = ("tool_use", "end_turn", "stop_sequence", "pause_turn", None)
 _CALL_ID = re.compile(r"[\w-]{1,128}", re.ASCII)
@@ -113,6 +115,13 @@ class Step:
             reply.stop_reason = "cancelled"
             self._keep_text(reply, "It was stopped.")  # The user has read it, and may answer it.
 
+    def _count_is_credible(self, reply: Reply) -> bool:
+        """A count far above the estimate is believed, unless it cannot be true or compacting has not lowered it."""
+        if reply.usage.prompt <= self._estimate * OVERCOUNT:
+            return True
+        agent = self._agent
+        return reply.usage.prompt <= budget_of(agent).window and not agent.session.context.latest_compaction
+
     def _keep_text(self, reply: Reply, otherwise: str) -> None:
         text = [block for block in reply.content if block["type"] == "text" and block["text"].strip()]
         self._record(reply, text or reply.content, None if text else otherwise)
@@ -130,7 +139,7 @@ class Step:
                 content=content,
                 stop_reason=reply.stop_reason,
                 usage=reply.usage,
-                estimate=self._estimate,
+                estimate=self._estimate if self._count_is_credible(reply) else 0,
                 discarded=discarded,
             )
         )

@@ -1,5 +1,6 @@
 """How many tokens the context may hold, and the amounts that follow from that."""
 
+import math
 from dataclasses import dataclass
 
 from orihon.config.settings import CompactionSettings
@@ -19,16 +20,17 @@ class Budget:
     threshold: int | None  # None where it is off, as for the next two.
     start: int | None  # Where the threshold's work begins.
     batch: int | None
+    mark: int  # The lower threshold, on or off, for the rules that are relative to one.
     reserve: int
     tail: int
 
-    def scaled(self, tokens: int) -> int:
-        return round(tokens * min(1, self.size / REFERENCE_BUDGET))
-
     @property
-    def mark(self) -> int:
-        """The threshold, or what stands for it in the rules that are relative to one."""
-        return self.threshold or round(self.size * THRESHOLD_SHARE)
+    def basis(self) -> int:
+        """What the amounts are shares of: the budget, or less where the user has set a low threshold."""
+        return min(self.size, math.ceil((self.mark + 0.5) / THRESHOLD_SHARE))
+
+    def scaled(self, tokens: int) -> int:
+        return round(tokens * min(1, self.basis / REFERENCE_BUDGET))
 
     @property
     def landing(self) -> int:
@@ -36,7 +38,7 @@ class Budget:
 
     @property
     def patience(self) -> int:
-        return round(self.size * PATIENCE_SHARE)
+        return round(self.basis * PATIENCE_SHARE)
 
     @property
     def least_reply(self) -> int:
@@ -50,7 +52,7 @@ class Budget:
     @property
     def summary(self) -> int:
         """The length that a summary is asked to stay within."""
-        return min(4_000, self.size // 16)
+        return min(4_000, self.basis // 16)
 
     def room_for_reply(self, tokens: int) -> int:
         """Some endpoints count `max_tokens` against the window. The margin is for the estimate's error."""
@@ -85,6 +87,7 @@ def budget_for(window: int, settings: CompactionSettings, *, full_window: bool =
         threshold=threshold if has_threshold else None,
         start=start if has_threshold else None,
         batch=batch if automatic and settings.batch_threshold_tokens != "off" else None,
+        mark=min(threshold, batch),
         reserve=reserve,
         tail=min(settings.keep_recent_tokens, size * 3 // 10, min(threshold, batch) // 2),
     )

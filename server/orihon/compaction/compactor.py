@@ -14,6 +14,8 @@ from orihon.session.entries import Compaction
 from orihon.session.events import NoticeEvent
 from orihon.session.text import short_count
 
+MOST_DOUBLINGS = 3
+
 
 class Compactor:
     """Its coroutines are called between steps only, never while a reply streams or a call lacks its result."""
@@ -26,6 +28,7 @@ class Compactor:
         # In uncorrected tokens, so that a count which stays high whatever is folded cannot lift them.
         self._no_fold_until = 0
         self._nothing_until = 0
+        self._failures = 0  # Summaries in a row. Each doubles the wait, since each is paid for.
         self._warned = False
         self._idle_timer: asyncio.TimerHandle | None = None
 
@@ -76,6 +79,7 @@ class Compactor:
 
     def cancel(self) -> None:
         self._stop_idle_timer()
+        self._asked_focus = None
         if pending := self._pending:
             self._pending = None
             pending.cancel()
@@ -121,6 +125,8 @@ class Compactor:
             if may_fold and trigger.kind in ("threshold", "batch") and context.tokens >= planner.budget.mark:
                 self._warn()
             return await self._apply_pending() if trigger.wait else None
+        if plan.cut and not trigger.wait and planner.landing(plan) > planner.budget.mark:
+            self._warn()
         run = Run(self._host, trigger, planner.strategy, plan)
         if trigger.wait or not plan.cut:
             return await self._apply(run)
@@ -146,9 +152,11 @@ class Compactor:
         try:
             entry = self._note(await run.apply())
         except UserError as error:
-            self._no_fold_until = self._a_while_on()
             if isinstance(error, Vetoed) or isinstance(error.__cause__, OSError):
-                self._nothing_until = self._no_fold_until
+                self._no_fold_until = self._nothing_until = self._a_while_on()
+            else:
+                self._no_fold_until = self._a_while_on(2 ** min(self._failures, MOST_DOUBLINGS))
+                self._failures += 1
             self._host.emit(NoticeEvent(text=str(error), level="warning", actions=error.actions))
             return None
         if entry and entry.first_kept_entry_id is not None:
@@ -170,13 +178,15 @@ class Compactor:
     def _note(self, entry: Compaction | None) -> Compaction | None:
         if entry:
             self.applied += 1
+            if entry.method not in ("reclaim", "bare"):
+                self._failures = 0
             self._no_fold_until = self._nothing_until = 0
             self._warned &= entry.tokens_after > budget_of(self._host).landing
         return entry
 
-    def _a_while_on(self) -> int:
+    def _a_while_on(self, times: int = 1) -> int:
         context = self._host.session.context
-        return context.estimate + round(budget_of(self._host).patience / context.ratio)
+        return context.estimate + round(times * budget_of(self._host).patience / context.ratio)
 
     def _warn(self) -> None:
         if not self._warned:

@@ -31,4 +31,6 @@ def _lines(message: Message, limit: int) -> Iterator[str]:
 
 
 def _data(text: str) -> str:
-    return f"<data>\n{text.replace('</data>', '< /data>')}\n</data>"
+    """Nothing inside can close the marks, or pass for the start of a message."""
+    inert = text.replace("</data>", "< /data>").replace("</transcript>", "< /transcript>")
+    return f"<data>\n{inert}\n</data>".replace("\n[turn ", "\n [turn ")

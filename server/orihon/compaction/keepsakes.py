@@ -52,7 +52,7 @@ def gather(context: Context, cut: Cut, budget: Budget, pointer: Pointer) -> Keep
             if entry.outcome.skill:
                 _keep_skill(kept.skills, entry)
     kept.commands = kept.commands[-max(2, budget.scaled(LATEST_COMMANDS)) :]
-    allowance = budget.size / context.ratio
+    allowance = budget.basis / context.ratio
     kept.words = _fit_words(kept.words, {message.entry.id for message in cut.request}, allowance * WORDS_SHARE)
     _fit_skills(kept.skills, allowance * SKILLS_SHARE)
     return kept
@@ -72,7 +72,7 @@ def render(
             f"<skill name={name!r}>\n{text or 'Load it again with `skill` if you need it.'}\n</skill>"
             for name, text in kept.skills.items()
         ],
-        "files": list(_render_files(kept.files, budget.size / context.ratio)),
+        "files": list(_render_files(kept.files, budget.basis / context.ratio)),
         "commands": [_render_command(command) for command in kept.commands],
         "background-jobs": [
             f"job {job.id}: {first_line(job.command)} (log: `{job.log}`)" for job in jobs if job.exit_code is None

@@ -10,14 +10,19 @@ from orihon.session.text import estimate_tokens
 
 
 def window_of(host: Host, route: Fallback) -> int:
+    window = stated_window(host, route)
+    return min(window, host.session.context.windows.get(route.model, window))
+
+
+def stated_window(host: Host, route: Fallback) -> int:
+    """Before any refusal has shown it to be smaller."""
     settings = host.settings
     # The setting describes the session's own model, not one that stands in for it.
     is_described = route == Fallback(host.model) and (
         route.model == settings.model or route.model not in settings.promotion
     )
     window = settings.context_window if is_described and settings.context_window != "auto" else None
-    window = window or host.caller.endpoints.facts(route).window
-    return min(window, host.session.context.windows.get(route.model, window))
+    return window or host.caller.endpoints.facts(route).window
 
 
 def budget_of(host: Host, route: Fallback | None = None) -> Budget:

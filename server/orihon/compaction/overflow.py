@@ -2,12 +2,12 @@
 
 from orihon.compaction.compactor import Compactor
 from orihon.compaction.host import Host
-from orihon.compaction.limits import budget_of, window_of
+from orihon.compaction.limits import budget_of, stated_window, window_of
 from orihon.compaction.runner import NothingGained
 from orihon.compaction.triggers import Trigger, is_automatic
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
-from orihon.model.failures import Overflow
+from orihon.model.failures import BadImages, Overflow
 from orihon.model.request import MAX_BODY_BYTES
 from orihon.session.entries import Choice, Refusal
 from orihon.session.events import NoticeEvent
@@ -26,48 +26,40 @@ async def forestall(host: Host, compactor: Compactor) -> None:
     if not is_automatic(host.settings.compaction):
         return
     for _ in range(MOST_RUNGS):
-        context, budget = host.session.context, budget_of(host)
-        most_images = host.caller.endpoints.facts(host.caller.route(host.model)).max_images
-        heavy = context.images > most_images or context.size > MAX_BODY_BYTES
+        context, budget, route = host.session.context, budget_of(host), host.caller.route(host.model)
+        heavy = context.images > host.caller.endpoints.facts(route).max_images or context.size > MAX_BODY_BYTES
         if not heavy and context.tokens <= budget.ceiling:
             return
         if not heavy and await promote(host):
             continue
-        if _irreducible(host) > budget.window * BENEFIT_OF_DOUBT:
-            raise _does_not_fit(host, compactor)
-        heavy = heavy and context.images > 0
-        if _irreducible(host) > budget.ceiling or not await _shrink(
-            compactor, budget.window - budget.reserve, 0, heavy=heavy
-        ):
+        if _irreducible(host) > budget.ceiling:
+            # A learnt window may be a guess, or out of date, and only a request can show that.
+            if _irreducible(host) > stated_window(host, route) * BENEFIT_OF_DOUBT:
+                raise _does_not_fit(host, compactor)
+            return
+        if not await _shrink(compactor, budget.window - budget.reserve, 0, heavy=heavy and context.images > 0):
             return
 
 
 async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens: int, rung: int) -> None:
     """`rung` counts the refusals of this step before this one."""
-    context, route = host.session.context, host.caller.route(host.model)
-    is_about_images = error.heavy and context.images > 0
-    if not is_about_images:
-        host.record(Refusal(model=route.model, window=error.limit, counted=error.sent, estimate=context.estimate))
-    stated = error.limit is not None and (context.tokens > budget_of(host).ceiling or _has_less_room(host, max_tokens))
-    if not is_about_images and not stated:
-        # Where the reply's room outweighs the input, that is the first suspect.
-        spare = max_tokens // 2 if max_tokens > context.tokens and not error.heavy else 0
-        host.record(Refusal(model=route.model, window=round(context.tokens * JUST_UNDER) + spare))
-    if not is_automatic(host.settings.compaction) and not _has_less_room(host, max_tokens):
-        raise UserError(f"{error} Automatic compaction is off: run /compact, then continue.", "compact", "continue")
-    if rung >= MOST_RUNGS:
-        raise _does_not_fit(host, compactor)
-    if not error.heavy and (
-        (is_automatic(host.settings.compaction) and await promote(host)) or _has_less_room(host, max_tokens)
-    ):
+    automatic, is_about_images = is_automatic(host.settings.compaction), error.heavy and host.session.context.images > 0
+    if isinstance(error, BadImages) and not is_about_images:
+        raise error
+    is_exact = not is_about_images and _learn_window(host, error, max_tokens)
+    may_keep_all = rung < MOST_RUNGS and not error.heavy
+    if may_keep_all and ((automatic and await promote(host)) or _has_less_room(host, max_tokens)):
         return
+    if not automatic:
+        raise UserError(f"{error} Automatic compaction is off: run /compact, then continue.", "compact", "continue")
     budget = budget_of(host)
-    if not error.heavy and _irreducible(host) > budget.window:
-        raise _does_not_fit(host, compactor)
-    goal = min(budget.ceiling, budget.window - budget.reserve) if stated else round(budget.window * BLIND_GOAL_SHARE)
-    for harder in range(rung, MOST_RUNGS):
-        if await _shrink(compactor, goal, harder, heavy=is_about_images):
-            return
+    goal = min(budget.ceiling, budget.window - budget.reserve) if is_exact else round(budget.window * BLIND_GOAL_SHARE)
+    if is_about_images or _irreducible(host) <= budget.window:
+        for harder in range(rung, MOST_RUNGS):
+            if await _shrink(compactor, goal, harder, heavy=is_about_images):
+                return
+    if is_about_images:
+        raise UserError(f"{error} Send your message again with fewer or smaller images.", "select_model")
     raise _does_not_fit(host, compactor)
 
 
@@ -85,6 +77,19 @@ async def promote(host: Host) -> bool:
             host.record(Choice(model=model))
             host.emit(NoticeEvent(text=text, level="warning"))
             return True
+    return False
+
+
+def _learn_window(host: Host, error: Overflow, max_tokens: int) -> bool:
+    """Lower the window to the stated limit, and return True; where that does not explain the refusal, to a guess."""
+    context, model = host.session.context, host.caller.route(host.model).model
+    host.record(Refusal(model=model, window=error.limit, counted=error.sent, estimate=context.estimate))
+    if error.limit and (context.tokens > budget_of(host).ceiling or _has_less_room(host, max_tokens)):
+        return True
+    # Where the reply's room outweighs the input, that is the first suspect.
+    spare = max_tokens // 2 if max_tokens > context.tokens and not error.heavy else 0
+    guess = round(context.tokens * JUST_UNDER) + spare
+    host.record(Refusal(model=model, window=min(guess, budget_of(host).window)))
     return False
 
 

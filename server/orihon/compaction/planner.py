@@ -60,6 +60,8 @@ class Planner:
     def landing(self, plan: Plan) -> int:
         """About how many tokens the context would hold."""
         context, cut = self.context, plan.cut
+        if not plan:
+            return context.tokens
         if cut is None:
             saved = sum(message.tokens - tokens_with(message, plan.placeholders) for message in context.messages)
             return context.tokens - context.corrected(saved)
@@ -95,9 +97,9 @@ class Planner:
 
     def _early(self, trigger: Trigger) -> Plan:
         """Below the threshold, reclaim only where that lowers the bill."""
-        light = Plan(self.light())
+        light = Plan(self.light() if trigger.cache_is_cold else {})
         saving = self.context.tokens - self.landing(light)
-        return light if trigger.cache_is_cold and saving >= self.budget.scaled(LEAST_SAVING) / 4 else Plan()
+        return light if saving >= self.budget.scaled(LEAST_SAVING) / 4 else Plan()
 
     def _guarded_fold(self, light: Placeholders) -> Plan:
         context = self.context
@@ -185,7 +187,9 @@ class Planner:
     def _oversized(self, tokens: int) -> Placeholders:
         context = self.context
         large = (
-            m for m in context.messages if m.placeholder is None and (m.images or context.corrected(m.tokens) > tokens)
+            m
+            for m in context.messages
+            if m.placeholder is None and (m.images or context.corrected(tokens_with(m, {})) > tokens)
         )
         return moved(movable(context, large), self.pointer)
 

@@ -7,7 +7,7 @@ from orihon.compaction.budget import Budget
 from orihon.session.archive import file_name
 from orihon.session.context import Context
 from orihon.session.entries import Assistant, Compaction, Result, Said, User
-from orihon.session.messages import LONG_ARGUMENT, TOOL_BLOCK_TOKENS, Message, text_of
+from orihon.session.messages import LONG_ARGUMENT, TOOL_BLOCK_TOKENS, Message, assistant_message, text_of
 from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
 from orihon.session.transcript import Pointer
 
@@ -96,8 +96,10 @@ def moved(messages: Iterable[Message], pointer: Pointer, keep_tokens: int = 0) -
 
 
 def tokens_with(message: Message, placeholders: Placeholders) -> int:
-    """About what a message weighs once the placeholders are in force."""
+    """About what a message weighs once the placeholders are in force. Any edit takes its thinking too."""
     entry = message.entry
+    if message.thinks and isinstance(entry, Assistant) and entry.id not in placeholders:
+        return assistant_message(entry, None, with_thinking=False).tokens
     if isinstance(entry, Compaction) or entry.id not in placeholders:
         return message.tokens
     calls = [block["input"] for block in entry.content if "input" in block] if isinstance(entry, Assistant) else []

@@ -14,6 +14,7 @@ from orihon.compaction.summariser import Summariser
 from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Strategy
 from orihon.errors import UserError
+from orihon.model.failures import BadKey
 from orihon.session.archive import transcript_name
 from orihon.session.entries import Compaction, Setup
 from orihon.session.events import CompactionEndEvent, CompactionProgressEvent, CompactionStartEvent, NoticeEvent
@@ -23,6 +24,10 @@ BARE_FROM_RUNG = 3
 
 
 class Vetoed(UserError):
+    pass
+
+
+class NothingGained(UserError):
     pass
 
 
@@ -97,7 +102,7 @@ class Run:
             return await STRATEGIES[self._strategy](summariser)
         except UserError as error:
             reason = str(error).rstrip(".")
-            if not must_shrink:
+            if not must_shrink or isinstance(error, BadKey):  # Without a key, no fold lets the work go on.
                 raise UserError(f"Nothing was compacted: {reason}.", *error.actions) from error
             text = f"No summary could be made: {reason}. Folding without one; the originals are in the archive."
             self._host.emit(NoticeEvent(text=text, level="warning"))
@@ -129,9 +134,10 @@ class Run:
             self._add_fold(entry, self._plan.cut.first_kept_id, digest)
             if not _same_prompt(setup := host.fresh_setup(), context.setup):
                 edits.insert(0, setup)
-        entry.tokens_after = session.imagine(*edits).tokens
-        entry.id = 0
-        if self.trigger.kind == "overflow" and not self.trigger.heavy and entry.tokens_after >= entry.tokens_before:
+        after = session.imagine(*edits)
+        entry.id, entry.tokens_after = 0, after.tokens
+        is_smaller = after.size < context.size if self.trigger.heavy else after.estimate < context.estimate
+        if self.trigger.kind == "overflow" and not is_smaller:
             raise NothingGained("Compacting would not make the context smaller.")
         try:
             session.archive.save(entry)
@@ -171,10 +177,6 @@ class Run:
         if not self._ended:
             self._ended = True
             self._host.emit(event)
-
-
-class NothingGained(UserError):
-    pass
 
 
 def _same_prompt(new: Setup, old: Setup | None) -> bool:

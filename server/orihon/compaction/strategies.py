@@ -16,6 +16,7 @@ PAGES_SHARE = 0.25  # Of the budget. Older pages give way; their text is in the 
 MOST_PAGES = 20  # More images than this in a request, and the API limits their size.
 PAGE_DATA_CHARACTERS = 2_000
 CHARACTERS_PER_PAGE_TOKEN = 20  # More than a page holds, so that text which no kept page could show is not drawn.
+PAGES_GAP = "The oldest pages did not fit: what came before the first is in the archive."
 
 
 class Digest(NamedTuple):
@@ -34,17 +35,21 @@ async def pages(summariser: Summariser) -> Digest:
     from orihon.compaction import pages as drawing  # Pillow is heavy, and few sessions need it.
 
     host = summariser.host
-    context, room = host.session.context, int(budget_of(host).size * PAGES_SHARE)
-    text = flatten(summariser.cut.span, PAGE_DATA_CHARACTERS)[-room * CHARACTERS_PER_PAGE_TOKEN :]
+    context, room = host.session.context, int(budget_of(host).basis * PAGES_SHARE)
+    whole = flatten(summariser.cut.span, PAGE_DATA_CHARACTERS)
+    text = whole[-room * CHARACTERS_PER_PAGE_TOKEN :]
     sees = host.caller.endpoints.facts(host.caller.route(host.model)).vision
     if not sees or summariser.focus or summariser.trigger.heavy or not drawing.can_draw(text):
         return await summary(summariser)
     drawn = await asyncio.to_thread(drawing.draw, text)
     new = [Image(host.session.blobs.put(page.png), "image/png", page.width, page.height) for page in drawn]
-    kept = [*(context.fold.pages if context.fold else ()), *new][-MOST_PAGES:]
+    every = [*(context.fold.pages if context.fold else ()), *new]
+    kept = every[-MOST_PAGES:]
     while sum(image_tokens(page.width, page.height) for page in kept) > room:
         del kept[0]
-    return Digest("pages", context.summary, tuple(kept), drawing.LEGEND) if kept else await summary(summariser)
+    has_gap = text != whole or kept != every or (context.fold is not None and PAGES_GAP in context.fold.lead)
+    legend = f"{drawing.LEGEND} {PAGES_GAP}" if has_gap else drawing.LEGEND
+    return Digest("pages", context.summary, tuple(kept), legend) if kept else await summary(summariser)
 
 
 async def bare(summariser: Summariser) -> Digest:

@@ -15,23 +15,31 @@ from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.caller import Exchange
-from orihon.model.failures import BadKey, ModelError, Overflow, Transient
+from orihon.model.failures import Barred, ModelError, Overflow, Transient
 from orihon.model.reply import Reply
 from orihon.model.request import Request, conversation_body, options, plain_body, thinking_budget
 from orihon.session.context import Context
 from orihon.session.entries import Refusal, Spend, User
 from orihon.session.events import Event, RetryStartEvent
 from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
+from orihon.tools.masking import mask
 
 RETRIES = 2  # Few, since a fold that fails is tried again later and the work goes on meanwhile.
 REPLY_TOKENS = 16_000  # Thinking counts against it too.
 MOST_OF_INPUT = 0.6  # A longer summary is not worth what it loses.
+MOST_OF_BUDGET = 0.25
+OVERRUN = 1.3  # Of what was allowed. The estimate errs, but some endpoints ignore `max_tokens`.
+PIECE_DATA_CHARACTERS = 2_000  # Of each output, in a span that takes several requests. The archive has the rest.
 PIECE_REFUSALS = 6
 LEAST_PIECE_TOKENS = 200
 WORDS_PER_TOKEN = 0.5
 
 _TAGGED = re.compile(r"<summary>(.*?)(?:</summary>(?!.*</summary>)|\Z)", re.DOTALL)
-_REFUSAL = re.compile(r"(I('m| am) (sorry|unable|not able)|I (can['’]?t|cannot|won['’]t|apologi[sz]e)|Sorry)\b", re.I)
+_REFUSAL = re.compile(
+    r"[^#\n]{0,60}?\b(I(['’]m| am) (sorry|unable|not able)|I (can['’]?t|cannot|won['’]t|will not|must decline)"
+    r"|I apologi[sz]e|^Sorry)\b",
+    re.IGNORECASE,
+)
 
 
 class Unusable(UserError):
@@ -65,7 +73,7 @@ class Summariser:
             return await self._checked(
                 self._from_prefix if self._prefix_fits() else partial(self._from_transcript, main)
             )
-        except (Transient, BadKey):
+        except (Transient, Barred):
             raise  # Another way of asking would meet the same.
         except (Unusable, ModelError) as error:
             self.report(f"Asking again in another way ({error})")
@@ -76,7 +84,12 @@ class Summariser:
         replaced = sum(message.tokens for message in self.cut.leaving) + estimate_tokens(self._previous)
         if not self.trigger.is_command and estimate_tokens(summary) > replaced * MOST_OF_INPUT:
             raise Unusable("the summary was hardly shorter than the history")
+        if estimate_tokens(summary) > self._reply_tokens() * OVERRUN:
+            raise Unusable("the summary was too long to leave room for work")
         return summary
+
+    def _reply_tokens(self) -> int:
+        return min(REPLY_TOKENS, int(budget_of(self.host).basis * MOST_OF_BUDGET))
 
     def _prefix_end(self) -> int:
         """Through the previous request, which is cached, and the span if that reaches further."""
@@ -100,7 +113,7 @@ class Summariser:
 
         def build(route: Fallback) -> Request:
             facts, budget = host.caller.endpoints.facts(route), budget_of(host, route)
-            wanted = min(REPLY_TOKENS, budget.size // 4) + thinking_budget(facts, host.thinking)
+            wanted = self._reply_tokens() + thinking_budget(facts, host.thinking)
             max_tokens = min(wanted, facts.max_output, budget.room_for_reply(self._prefix_tokens()))
             fields = options(route.model, facts, host.thinking, max_tokens)
             messages, instruction = self._messages[: self._prefix_end()], self._instruction(flat=False, terse=False)
@@ -112,20 +125,22 @@ class Summariser:
     async def _from_transcript(self, model: str, *, terse: bool = False) -> str:
         host = self.host
         await host.caller.endpoints.discover(host.caller.route(model))
-        rest, summary = flatten(self.cut.span), self._previous
-        total, refusals, most = len(rest), 0, len(rest)
+        whole, clipped = flatten(self.cut.span), flatten(self.cut.span, PIECE_DATA_CHARACTERS)
+        rest, summary, refusals, most = whole, self._previous, 0, len(whole)
         system, instruction = prompt("flat_system"), self._instruction(flat=True, terse=terse)
         while rest:
             window = window_of(host, host.caller.route(model))
-            max_tokens = min(REPLY_TOKENS, window // 5)
+            max_tokens = min(self._reply_tokens(), window // 5)
             summary = head_and_tail(summary, characters_for(summary, window // 5))
             framing = estimate_tokens(system + instruction + summary)
             room = int((window - max_tokens) * 0.9 / self._context.ratio) - framing
             if room < LEAST_PIECE_TOKENS:
                 raise Unusable(f"the window of {model} has no room for a summary request")
+            if rest is whole and _piece(rest[:most], room) != whole:
+                rest = clipped
             piece = _piece(rest[:most], room)
-            if len(piece) < total:
-                self.report(f"Summarising in pieces, {100 * (total - len(rest)) // total}% done")
+            if len(piece) < len(clipped):
+                self.report(f"Summarising in pieces, {100 - 100 * len(rest) // len(clipped)}% done")
             earlier = f"<earlier-summary>\n{summary}\n</earlier-summary>\n\n" if summary else ""
             text = f"{earlier}<transcript>\n{piece}\n</transcript>\n\n{instruction}"
             build = partial(self._plain_request, system, text, max_tokens)
@@ -150,17 +165,19 @@ class Summariser:
             elif isinstance(event, RetryStartEvent):
                 self.report(f"{event.error}; trying again")
 
-        exchange = Exchange(build, lambda reply, _: self._pay(reply), on_retry=on_retry, max_retries=RETRIES)
+        is_urgent = self.trigger.is_command or self.trigger.kind == "overflow"
+        exchange = Exchange(build, lambda reply, _: self._pay(reply), None, on_retry, RETRIES, is_urgent)
         try:
             reply = await self.host.caller.call(model, exchange)
         except Overflow as error:
             route = self.host.caller.route(model)
-            if not error.heavy and (shown := error.limit or tokens) < window_of(self.host, route):
-                # Without a stated limit, the room for the reply may be what did not fit.
-                self.host.record(Refusal(model=route.model, window=error.limit or shown + build(route).max_tokens // 4))
+            # Without a stated limit, the room for the reply may be what did not fit.
+            shown = error.limit or tokens + build(route).max_tokens // 4
+            if not error.heavy and shown < window_of(self.host, route):
+                self.host.record(Refusal(model=route.model, window=shown))
             raise
         self._pay(reply)
-        return _summary_in(reply)
+        return mask(_summary_in(reply), self.host.caller.endpoints.credentials.secrets(self.host.settings))
 
     def _pay(self, reply: Reply) -> None:
         self.host.record(Spend(usage=reply.usage))
@@ -198,7 +215,8 @@ def _summary_in(reply: Reply) -> str:
         raise Unusable("the model called a tool in place of summarising")
     if reply.stop_reason == "refusal" or (len(summary) < 600 and _REFUSAL.match(summary)):
         raise Unusable("the model declined to summarise")
-    if reply.stop_reason not in ("end_turn", "stop_sequence"):
+    # Some gateways give no reason, and then only the closing tag shows that it is whole.
+    if reply.stop_reason not in ("end_turn", "stop_sequence") and (reply.stop_reason or "</summary>" not in reply.text):
         raise Unusable("the summary was cut off")
     if not summary:
         raise Unusable("the summary was empty")

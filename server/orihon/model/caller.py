@@ -11,13 +11,14 @@ from typing import NamedTuple
 from orihon.config.settings import Fallback, RetrySettings, Settings
 from orihon.model.catalogue import dollars_for
 from orihon.model.endpoints import Endpoints
-from orihon.model.failures import BadKey, ModelError, OutputCapTooHigh, Transient
+from orihon.model.failures import BadKey, Barred, ModelError, OutputCapTooHigh, Transient
 from orihon.model.reply import OnDelta, Reply
 from orihon.model.request import Request
 from orihon.session.events import Event, NoticeEvent, RetryEndEvent, RetryStartEvent
 
 MAX_BACKOFF_SECONDS = 8
 COOLDOWN_SECONDS = 60  # How long a fallback stands in, where the endpoint did not say.
+BARRED_SECONDS = 600
 # An endpoint that has never answered is more often mistyped than down.
 UNREACHABLE_RETRIES = 2
 
@@ -31,6 +32,7 @@ class Exchange(NamedTuple):
     on_delta: OnDelta | None = None
     on_retry: Listener | None = None  # By default, retries are shown to the user.
     max_retries: int | None = None
+    is_urgent: bool = True  # False gives up where the endpoint asks for more than the longest back-off.
 
 
 class Caller:
@@ -62,24 +64,21 @@ class Caller:
                 try:
                     reply = await self._attempt_with_repairs(route, exchange)
                 except Transient as error:
-                    switched = retries < allowed and self._switch(model, route, error)
-                    if retries >= (
-                        min(allowed, UNREACHABLE_RETRIES) if error.unreachable and not switched else allowed
-                    ):
+                    if retries < allowed and self._switch(model, route, error):
+                        delay = 0.0
+                    elif not exchange.is_urgent and (error.wait or 0) > MAX_BACKOFF_SECONDS:
+                        raise
+                    elif retries < (min(allowed, UNREACHABLE_RETRIES) if error.unreachable else allowed):
+                        delay = _delay(policy, retries + 1, error)
+                    else:
                         raise Transient(f"{error}.{f' Gave up after {retries} retries.' * bool(retries)}") from None
-                    delay = 0.0 if switched else _delay(policy, retries + 1, error)
                     retries += 1
-                    line = f"Retrying ({retries}/{allowed}) in {math.ceil(delay)}s… (esc to cancel)"
-                    tell(
-                        RetryStartEvent(
-                            attempt=retries,
-                            max_retries=allowed,
-                            delay_ms=round(delay * 1000),
-                            error=str(error),
-                            line=line,
-                        )
-                    )
+                    tell(_retry_event(retries, allowed, delay, error))
                     await asyncio.sleep(delay)
+                except Barred as error:
+                    if route == Fallback(model):
+                        raise
+                    self._give_up_on(model, route, error)
                 else:
                     failure = ""
                     return reply
@@ -134,6 +133,19 @@ class Caller:
             self._notify(NoticeEvent(text=f"{error}. Switched to {other.model}{where}.", level="warning"))
         return other is not None
 
+    def _give_up_on(self, model: str, fallback: Fallback, error: Barred) -> None:
+        """A fallback that is set up wrongly must not turn a passing failure into a lasting one."""
+        self._cooling[fallback] = time.monotonic() + BARRED_SECONDS
+        self._standing_in.pop(model, None)
+        self._notify(NoticeEvent(text=f"The fallback {fallback.model} cannot be used. {error}", level="warning"))
+
+
+def _retry_event(attempt: int, allowed: int, delay: float, error: Transient) -> RetryStartEvent:
+    line = f"Retrying ({attempt}/{allowed}) in {math.ceil(delay)}s… (esc to cancel)"
+    return RetryStartEvent(
+        attempt=attempt, max_retries=allowed, delay_ms=round(delay * 1000), error=str(error), line=line
+    )
+
 
 def _delay(policy: RetrySettings, attempt: int, error: Transient) -> float:
     if error.wait is None:
@@ -143,7 +155,7 @@ def _delay(policy: RetrySettings, attempt: int, error: Transient) -> float:
         resets = datetime.now().astimezone() + timedelta(seconds=error.wait)
         minutes = math.ceil(error.wait / 60)
         span = f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
-        raise ModelError(
+        raise Barred(
             f"{error}. It resets at {resets:%H:%M %Z on %d %b}, in {span}. Continue then.", "continue", "select_model"
         )
     return error.wait

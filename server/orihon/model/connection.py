@@ -107,7 +107,7 @@ class Connection:
                 if sse.event == "ping" or not sse.data or sse.data == "[DONE]":
                     continue  # A ping is no progress.
                 event = json.loads(sse.data)
-                if "error" in event or sse.event == "error":
+                if event.get("error") or sse.event == "error":
                     raise self._failure(200, event, response.headers)
                 reply.take(event)
                 if event["type"] != "ping" and clock() - renewed > stall_seconds / 100:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from orihon.config.settings import Fallback, Settings
 from orihon.errors import UserError
+from orihon.model.failures import BadKey
 
 _VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 KEY_COMMAND_SECONDS = 60  # It may wait for the user to unlock a password manager.
@@ -25,6 +26,13 @@ class Credentials:
         self._printed: dict[str, str] = {}  # Command -> its key.
         self._retired: list[str] = []
         self._running = asyncio.Lock()
+        # Taken out of the environment, from where the SDK would send them to every endpoint, a fallback's too.
+        lines = (line.partition(":") for line in os.environ.pop("ANTHROPIC_CUSTOM_HEADERS", "").splitlines())
+        self._headers = {name.strip(): value.strip() for name, colon, value in lines if colon}
+
+    def headers(self, settings: Settings, route: Fallback) -> dict[str, str]:
+        """They may hold the main endpoint's secrets, so no other gets them."""
+        return {} if route.base_url else self._headers | settings.headers
 
     def at_hand(self, settings: Settings) -> Key | None:
         """The key, if no command has to run for it."""
@@ -41,7 +49,7 @@ class Credentials:
     async def key(self, settings: Settings, route: Fallback) -> Key:
         if route.api_key_env:
             if not (value := self._environment.get(route.api_key_env, "").strip()):
-                raise UserError(f"The fallback {route.model} needs a key in {route.api_key_env}, which is not set.")
+                raise BadKey(f"The fallback {route.model} needs a key in {route.api_key_env}, which is not set.")
             return _checked(Key(value))
         if route.base_url:
             return Key("none")  # The main key never goes to another endpoint, and the SDK needs some value.
@@ -51,7 +59,7 @@ class Credentials:
                     self._printed[command] = _checked(Key(await asyncio.to_thread(_printed_by, command))).value
         if key := self.at_hand(settings):
             return _checked(key)
-        raise UserError(
+        raise BadKey(
             'There is no API key. Run "Orihon: Set API key", or set ANTHROPIC_API_KEY or `apiKeyCommand`.',
             "set_api_key",
         )
@@ -66,7 +74,8 @@ class Credentials:
         chains = settings.retry.fallback_chains.values()
         names = [link.api_key_env or "" for chain in chains for link in chain if isinstance(link, Fallback)]
         values = [self.given or "", *(os.environ.get(name, "") for name in (*_VARIABLES, *names))]
-        values += [value for name, value in settings.headers.items() if _names_a_secret(name.lower())]
+        headers = self.headers(settings, Fallback(settings.model))
+        values += [value for name, value in headers.items() if _names_a_secret(name.lower())]
         return [value.strip() for value in (*values, *self._printed.values(), *self._retired) if value.strip()]
 
 

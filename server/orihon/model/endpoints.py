@@ -43,7 +43,7 @@ class Endpoints:
         key = await self.credentials.key(settings, route)
         if not self.load_sdk().done():
             await asyncio.shield(self.load_sdk())
-        headers = {} if route.base_url else settings.headers  # They may hold the main endpoint's secrets.
+        headers = self.credentials.headers(settings, route)
         identity = (self.base_url(route), key, settings.proxy, *headers.items())
         if identity not in self._connections:
             self._connections[identity] = _open(self.base_url(route), key, headers, settings.proxy)

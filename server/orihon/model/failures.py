@@ -19,7 +19,10 @@ _MEASURED = [
         r"too long: SENT tokens > LIMIT",
         r"exceed context limit: SENT \+ [\d,]+ > LIMIT",
         r"\(SENT tokens\) (?:exceeds the available|is longer than the model's) context \w+ \(LIMIT tokens\)",
-        r"maximum context length is LIMIT(?:.{0,120}?\(SENT (?:in the messages|in your prompt|of text input))?",
+        r"maximum context length is LIMIT"
+        r"(?:.{0,120}?(?:\(|resulted in |request has )SENT (?:in the mess|in your|of text|input tokens|tokens\.))?",
+        r"token count of SENT exceeds the limit of LIMIT",
+        r"input length should be \[1, LIMIT\]",
         r"model token limit: LIMIT",
         r"token count \(SENT\) exceeds the maximum[^(]{0,60}\(LIMIT\)",
         r"(?:maximum (?:prompt|model) length (?:is|of)|context length of(?: only)?) LIMIT",
@@ -28,13 +31,22 @@ _MEASURED = [
 _OVERFLOW = re.compile(
     r"(prompt|input) (is )?too long|exceeds? (the )?(available |model's |maximum )*context|exceed_context_size"
     r"|maximum context length|(longer|greater) than the (model's )?context length|exceeded model token limit"
-    r"|context[ _]?(window|length)[ _]?exceed",
+    r"|context[ _]?(window|length|size)[ _]?(has been |was |is )?exceed|reduce the length of the messages",
     re.IGNORECASE,
 )
 _RATE_LIMIT = re.compile(r"rate[ _-]?limit|per (minute|hour|day)|\bTPM\b|too many requests|throttl", re.IGNORECASE)
-_TOO_HEAVY = re.compile(r"request_too_large|maximum allowed number of bytes|too many images|too much media", re.I)
+_TOO_HEAVY = re.compile(r"request_too_large|maximum allowed number of bytes|(entity|payload) too large", re.I)
+_BAD_IMAGES = re.compile(
+    r"too many images|too much media|image (dimensions )?exceed|could not process image"
+    r"|image.{0,20} not supported|not support (image|vision)",
+    re.IGNORECASE,
+)
 _SPEND_LIMIT = re.compile(r"spend_limit_reached|You have reached your specified|credit balance is too low")
-_SIGNATURE = re.compile(r"bound to a different conversation|Invalid `signature` in `thinking`")
+_SIGNATURE = re.compile(
+    r"bound to a different conversation|invalid .{0,12} in `?(redacted_)?thinking"
+    r"|thinking.{0,80}(signature|cannot be modified)",
+    re.IGNORECASE,
+)
 _OUTPUT_CAP = re.compile(r"max_tokens: \d+ > (\d+)")
 _STREAM_STATUS = {
     "invalid_request_error": 400,
@@ -66,7 +78,15 @@ class Overflow(ModelError):
         self.heavy = heavy  # Too many bytes or images, rather than tokens.
 
 
-class BadKey(ModelError):
+class BadImages(Overflow):
+    """The endpoint will not take the images. Like an overflow, it lasts until the history changes."""
+
+
+class Barred(ModelError):
+    """No request to this model will pass for now, whatever it holds."""
+
+
+class BadKey(Barred):
     pass
 
 
@@ -86,12 +106,15 @@ def classify(status: int, body: object, headers: Mapping[str, str]) -> ModelErro
     error = body.get("error", body) if isinstance(body, dict) else body
     details = error if isinstance(error, dict) else {}
     said = first_line(" ".join(str(details.get("message") or error or "").split()), 400)
+    whole = whole[:20_000]  # Some endpoints repeat the request.
     if status == 200:
         status = _STREAM_STATUS.get(str(details.get("type")), 500)
     if _SPEND_LIMIT.search(whole):
-        return ModelError(f"The account cannot spend more: {said} Raise its limit or add credit.", "continue")
-    if overflow := _overflow(whole[:20_000], said, details):
+        return Barred(f"The account cannot spend more: {said} Raise its limit or add credit.", "continue")
+    if overflow := _overflow(whole, said, details):
         return overflow
+    if status == 400 and _BAD_IMAGES.search(whole):
+        return BadImages(f"The endpoint refused the images: {said}", heavy=True)
     if status == 413 or _TOO_HEAVY.search(whole):
         return Overflow(f"The request is too large for the endpoint: {said or status}", heavy=True)
     if _SIGNATURE.search(whole):
@@ -102,13 +125,13 @@ def classify(status: int, body: object, headers: Mapping[str, str]) -> ModelErro
     if status == 401:
         return BadKey(f"The endpoint refused the API key ({answered}). Set a valid key.", "set_api_key")
     if status == 404:
-        return ModelError(
+        return Barred(
             f"The endpoint does not know this model or path ({answered}). Check `model` and `baseUrl`.",
             "select_model",
             "open_settings",
         )
     if status in (402, 403):
-        return ModelError(f"The endpoint denied access ({answered}). Check the key and its account.", "set_api_key")
+        return Barred(f"The endpoint denied access ({answered}). Check the key and its account.", "set_api_key")
     advice = headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
         what = "Rate limited" if status == 429 else "The endpoint failed"

@@ -79,8 +79,8 @@ class Reply:
                 block["input"], block["name"], self.has_broken_call = {}, str(block.get("name")), True
         self.content = well_formed(list(self._blocks.values()))
 
-    def _count(self, usage: dict[str, Any] | None) -> None:
+    def _count(self, usage: object) -> None:
         for key, name in _USAGE_FIELDS.items():
             # Some gateways close with zeros for what they reported at the start.
-            if usage and (count := usage.get(key)):
+            if isinstance(usage, dict) and isinstance(count := usage.get(key), int | float) and count > 0:
                 setattr(self.usage, name, int(count))

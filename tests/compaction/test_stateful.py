@@ -1,0 +1,177 @@
+"""Random sessions through the real server. `ORIHON_SEEDS=100-400` runs other seeds."""
+
+import base64
+import io
+import itertools
+import json
+import os
+import random
+import re
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from harness import SUMMARY, Refusal, call, filler, refuse, say, think, wait_until
+
+FIRST, LAST = map(int, os.environ.get("ORIHON_SEEDS", "0-2").split("-"))
+BUDGETS = [8_000, 1_000_000, 40_000, 16_000, 200_000, 100_000]
+STRATEGIES = ["context-full", "context-full", "handoff", "shake", "snapcompact"]
+EDITS = {"compaction", "undo", "setup", "summary_edit", "thinking_dropped"}
+MARK = re.compile(r"<mark\d+>")
+ACTIONS = 24
+
+
+class Walk:
+    def __init__(self, seed, orihon, model):
+        self.random, self.orihon, self.model = random.Random(seed), orihon, model
+        self.window = BUDGETS[seed % len(BUDGETS)]
+        self.marks = (f"<mark{number}>" for number in itertools.count())
+        self.arrived = {}  # Request -> when.
+        self.restarts = 1
+        self._summaries = random.Random(seed)
+        model.set(window=self.window, token_scale=self.random.choice([0.8, 1, 1.3]))
+        model.set(counts_max_tokens=self.random.random() < 0.3)
+        model.summariser = self._summarise
+        model.requests = Arrivals(self.arrived)
+        if self.random.random() < 0.4:
+            model.overflow = lambda tokens, window: refuse(400, "Input is too long for requested model")
+        orihon.configure(permissions={"mode": "auto"}, retry={"baseDelayMs": 1})
+        self.change_settings()
+
+    def step(self):
+        actions = {self.turn: 12, self.command: 3, self.interrupt: 2, self.change_settings: 2, self.shrink_window: 1}
+        self.random.choices(list(actions), list(actions.values()))[0]()
+
+    def turn(self):
+        prompt, first = self._text(self._size(0.04)), len(self.model.turns)
+        self.model.script(*self._steps(), self._text(self._size(0.1)))
+        result = self.orihon.prompt(prompt, attachments=[self._image()] * (self.random.random() < 0.15))
+        while result["stopReason"] == "compacted":
+            result = self.orihon.ask("session/continue")
+        self.orihon.open(result["sessionId"])
+        if result["stopReason"] == "error" and not self._is_automatic:
+            assert re.search("Automatic compaction is off|ran out of room", result["error"]["message"])
+        else:
+            assert result["stopReason"] == "end_turn", result
+        assert all(request.text.count(prompt) == 1 for request in self.model.turns[first:])
+        self.model.steps.clear()
+
+    def command(self):
+        result = self.orihon.prompt(self.random.choice(["/compact", "/compact tests", "/shake", "/handoff", "/unfold"]))
+        assert "unexpectedly" not in str(result)
+
+    def interrupt(self):
+        """Stop, a kill or a manual compaction, while a reply streams."""
+        reached, released = threading.Event(), threading.Event()
+        held = self._reply().held(released, after=0.5)
+        self.model.script(*self._steps(), lambda request: reached.set() or held)
+        pending = self.orihon.begin_prompt(self._text(20))
+        wait_until(lambda: reached.is_set() or pending.done())
+        how = self.random.choice(["stop", "compact", "kill"])
+        if how == "kill" and self.restarts:
+            self.restarts -= 1
+            self.orihon.open(self.orihon.context() and self._latest_session())
+            self.orihon.kill()
+            self.orihon.restart()
+        else:
+            other = self.orihon.begin_prompt("/compact") if how == "compact" else self.orihon.cancel()
+            released.set()
+            assert "unexpectedly" not in str([pending.result(), other and other.result()])
+        self.model.steps.clear()
+
+    def change_settings(self):
+        chance = self.random.random
+        compaction = {
+            "workingSet": "full",
+            "strategy": "off" if chance() < 0.08 else self.random.choice(STRATEGIES),
+            "background": chance() < 0.7,
+            "autoContinue": chance() < 0.85,
+            "batchThresholdTokens": "off" if chance() < 0.2 else "auto",
+            "thresholdPercent": self.random.choice(["auto", "auto", 50, 90]),
+            "idleEnabled": chance() < 0.3,
+            "idleSeconds": 0.001,
+        }
+        self._is_automatic = compaction["strategy"] != "off"
+        self.orihon.configure(compaction=compaction, liteModel="claude-haiku-5-5" if chance() < 0.3 else None)
+
+    def shrink_window(self):
+        advertised = self.model.default_model.advertised or self.window
+        self.window = max(8_000, int(self.window * self.random.uniform(0.4, 0.9)))
+        self.model.set(window=self.window, advertised=advertised)
+
+    def _latest_session(self):
+        return [self.orihon.session_id, *(event["to"] for event in self.orihon.events_of("switched"))][-1]
+
+    def _steps(self):
+        steps = []
+        for _ in range(self.random.randrange(6)):
+            if self.random.random() < 0.25:
+                steps.append(self._fault())
+            steps.append(self._reply())
+        return steps
+
+    def _reply(self):
+        reply = think(filler(self._size(0.02))) + say(self._text(self._size(0.1)))
+        if self.random.random() < 0.1:
+            return reply + call("compact", focus="the tests")
+        for _ in range(self.random.choice([1, 1, 1, 2, 9])):
+            name = f"file{self.random.getrandbits(48)}.txt"
+            (self.orihon.workspace / name).write_text(self._text(min(8_000, self._size(0.5))))
+            reply += call("read", path=name)
+        return reply
+
+    def _fault(self):
+        reply = say("Half a reply") + call("read", path="nowhere")
+        streams = [reply.cut_off(), reply.cut_off(reset=True), reply.failing(), reply.stopping("max_tokens", 0.7)]
+        return self.random.choice([*streams, refuse(529), Refusal(429, ""), say("")])
+
+    def _summarise(self, request):
+        bad = ["", refuse(400), refuse(500), say("Cut").stopping("max_tokens"), call("read", path="a"), "I can't."]
+        return self._summaries.choice([*bad, *[SUMMARY] * 8, *[say(SUMMARY).paced(0.005)] * 4])
+
+    def _size(self, share):
+        return 2 + int(self.window * share * self.random.random() ** 2)
+
+    def _text(self, tokens):
+        half = "折" * (tokens // 2) if self.random.random() < 0.1 else filler(tokens // 2, self.random.random())
+        return f"{half}\n{next(self.marks)}\n{half}"
+
+    def _image(self):
+        png = io.BytesIO()
+        Image.new("RGB", (300, 300), self.random.getrandbits(24)).save(png, "PNG")
+        return {"kind": "image", "data": base64.b64encode(png.getvalue()).decode()}
+
+
+class Arrivals(list):
+    def __init__(self, times):
+        self._times = times
+
+    def append(self, request):
+        self._times[request] = time.time()
+        super().append(request)
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+def test_a_random_session_stays_valid_whole_and_cached(seed, orihon, model, workspace, home):
+    walk = Walk(seed, orihon, model)
+    for _ in range(ACTIONS):
+        walk.step()
+    orihon.configure(compaction={"workingSet": "full"})
+    assert orihon.prompt("That is all")["stopReason"] == "end_turn"
+    orihon.stop()
+
+    assert not model.faults
+    assert "Traceback" not in orihon.stderr
+
+    sent = {mark for request in model.turns for mark in MARK.findall(request.text)}
+    archived = (path.read_text(errors="replace") for path in workspace.glob(".orihon/archive/*/*"))
+    assert not sent - {mark for text in (model.turns[-1].text, *archived) for mark in MARK.findall(text)}
+
+    entries = (json.loads(line) for log in Path(home).rglob("log.jsonl") for line in log.read_bytes().splitlines())
+    edits = [entry["timestamp"] for entry in entries if entry["type"] in EDITS]
+    for earlier, later in itertools.pairwise(model.turns):
+        edited = any(walk.arrived[earlier] - 0.001 <= at <= walk.arrived[later] + 0.001 for at in edits)
+        assert edited or later.extends(earlier)

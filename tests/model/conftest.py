@@ -1,0 +1,1 @@
+from compaction.rig import rig, shared  # noqa: F401
