@@ -8,7 +8,7 @@ export function short(count: number): string {
 }
 
 export function dollars(amount: number): string {
-  return `$${amount.toFixed(2)}`;
+  return amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
 }
 
 export function capitalized(text: string): string {

@@ -4,6 +4,7 @@ import { drawAttention } from "./chat/attention";
 import { editorCalls } from "./chat/calls";
 import { CHAT_VIEW, Panel } from "./chat/panel";
 import { registerCommands } from "./commands/register";
+import { onDidChangeFirstFolder } from "./editor/folders";
 import { Snapshots } from "./editor/snapshots";
 import { Summaries } from "./editor/summaries";
 import { log } from "./log";
@@ -32,6 +33,7 @@ export function activate(context: ExtensionContext): OrihonApi {
     new Summaries(server, sessions).register(),
     registerCommands({ context, server, sessions, panel }),
     window.registerWebviewViewProvider(CHAT_VIEW, panel, { webviewOptions: { retainContextWhenHidden: true } }),
+    onDidChangeFirstFolder(restart),
     workspace.onDidGrantWorkspaceTrust(restart),
     workspace.onDidChangeConfiguration((change) => changesServerPath(change) && restart()),
   );

@@ -34,8 +34,18 @@ export function follow(): void {
   restore();
 }
 
-/** Keeps what is in sight where it is, as when the reader expands an item. */
-export function hold(): void {
+/** Shows as much of an expanded item as fits, from its start. */
+export function bringIntoSight(element: Element): void {
+  if (!scroller?.contains(element)) return;
+  const [frame, { top, bottom }] = [
+    scroller.getBoundingClientRect(),
+    (element.closest("[data-key]") ?? element).getBoundingClientRect(),
+  ];
+  scroller.scrollTop += Math.max(0, Math.min(bottom - frame.bottom, top - frame.top));
+  hold();
+}
+
+function hold(): void {
   if (!scroller || !state.value) return;
   const { top } = scroller.getBoundingClientRect();
   const row = rowElements().find((element) => element.getBoundingClientRect().bottom > top) ?? rowElements().at(-1);

@@ -43,15 +43,18 @@ export function request<M extends Method>(method: M, params: Omit<Methods[M]["pa
 
 export function drawView(view: SessionView): void {
   undrawn = [];
+  const isRedraw = view.sessionId === state.value?.sessionId;
+  // The server does not store notices, and the latest may say why the session is being drawn again.
+  const latest = isRedraw ? rows.value.slice(rows.value.findLastIndex(({ kind }) => kind !== "notice") + 1) : [];
   batch(() => {
-    if (view.sessionId !== state.value?.sessionId) contextShown.value = false;
+    if (!isRedraw) contextShown.value = false;
     absence.value = undefined;
     state.value = view.state;
     meter.value = view.meter;
-    rows.value = view.page.items;
+    rows.value = [...view.page.items, ...latest];
     before.value = view.page.before;
     reply.value = { text: view.draftText, thinking: view.draftThinking };
-    for (const text of view.notices) addNotice({ level: "warning", text, actions: [] });
+    for (const text of isRedraw ? [] : view.notices) addNotice({ level: "warning", text, actions: [] });
   });
 }
 

@@ -44,6 +44,7 @@ export function setupCommands({ context, server, sessions, panel }: Parts): Comm
       });
       if (key === undefined) return;
       await (key.trim() ? context.secrets.store(API_KEY, key.trim()) : context.secrets.delete(API_KEY));
+      window.setStatusBarMessage(`$(check) Orihon's key is ${key.trim() ? "saved" : "removed"}`, 4000);
     },
 
     async setEndpoint() {

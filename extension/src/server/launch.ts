@@ -2,11 +2,12 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Disposable, type ExtensionContext, env, type WorkspaceFolder, workspace } from "vscode";
-import type { InitializeParams } from "vscode-languageserver-protocol";
+import { Disposable, type ExtensionContext, env, workspace } from "vscode";
+import type { InitializeParams, WorkspaceFolder } from "vscode-languageserver-protocol";
 import { DIAGNOSTICS, EVENT, type Event, type InitializationOptions } from "../../shared/wire";
 import { applyEdit, syncUnsavedBuffers } from "../editor/buffers";
 import { diagnostics } from "../editor/diagnostics";
+import { lspFolders, syncFolders } from "../editor/folders";
 import { installServer } from "./install";
 import { ServerProcess } from "./process";
 import { changesSettings, clientSettings, serverPath } from "./settings";
@@ -32,8 +33,9 @@ export async function launch(context: ExtensionContext, { demo, onProgress, onEv
   server.connection.onRequest("workspace/applyEdit", applyEdit);
 
   const sent = clientSettings();
+  const folders = lspFolders();
   try {
-    await server.request("initialize", initializeParams({ ...sent, apiKey }));
+    await server.request("initialize", initializeParams(folders, { ...sent, apiKey }));
   } catch (error) {
     await server.stop();
     throw error;
@@ -45,18 +47,13 @@ export async function launch(context: ExtensionContext, { demo, onProgress, onEv
   const listeners = Disposable.from(
     syncUnsavedBuffers(server),
     workspace.onDidChangeConfiguration((change) => changesSettings(change) && sendSettings()),
-    workspace.onDidChangeWorkspaceFolders(({ added, removed }) =>
-      server.notify("workspace/didChangeWorkspaceFolders", {
-        event: { added: added.map(lspFolder), removed: removed.map(lspFolder) },
-      }),
-    ),
+    syncFolders(server, folders),
   );
   void server.ended.then(() => listeners.dispose());
   return server;
 }
 
-function initializeParams(given: InitializationOptions): InitializeParams {
-  const folders = workspace.workspaceFolders?.map(lspFolder) ?? null;
+function initializeParams(folders: WorkspaceFolder[], given: InitializationOptions): InitializeParams {
   const options: InitializationOptions = {
     ...given,
     trusted: workspace.isTrusted,
@@ -67,15 +64,11 @@ function initializeParams(given: InitializationOptions): InitializeParams {
   return {
     processId: process.pid,
     clientInfo: { name: env.appName },
-    rootUri: folders?.[0]?.uri ?? null,
+    rootUri: folders[0]?.uri ?? null,
     workspaceFolders: folders,
     capabilities: { workspace: { applyEdit: true, workspaceFolders: true } },
     initializationOptions: options,
   };
-}
-
-function lspFolder({ uri, name }: WorkspaceFolder): { uri: string; name: string } {
-  return { uri: uri.toString(), name };
 }
 
 function editorRipgrep(): string | undefined {

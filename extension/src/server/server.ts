@@ -3,6 +3,7 @@
 import { EventEmitter, type ExtensionContext } from "vscode";
 import type { Absence, Method } from "../../shared/bridge";
 import type { Event, Methods } from "../../shared/wire";
+import { log } from "../log";
 import { noticeOf, Problem } from "../problem";
 import { API_KEY, launch } from "./launch";
 import type { ServerProcess } from "./process";
@@ -25,7 +26,8 @@ export class Server {
       context.secrets.onDidChange(async () => {
         if (!this.wanted) return;
         const apiKey = (await context.secrets.get(API_KEY)) ?? null;
-        await this.request("orihon/credentials/set", { apiKey });
+        // A server that is not running gets the key when it starts.
+        await this.request("orihon/credentials/set", { apiKey }).catch((error) => log.warn(String(error)));
       }),
     );
   }

@@ -2,8 +2,9 @@ import { useState } from "preact/hooks";
 import type { AnswerParams, Approval } from "../../shared/wire";
 import { focusDraft, isSubmit } from "../draft";
 import { editor } from "../host";
-import { request } from "../session";
-import { Button, Icon, IconButton, Output } from "./controls";
+import { follow, place } from "../scroll";
+import { contextShown, request, state } from "../session";
+import { Button, Icon, Output } from "./controls";
 
 const DIFF_LINES: Record<string, string> = { "+": "added", "-": "removed", "@": "muted" };
 
@@ -22,13 +23,17 @@ export function ApprovalCard({ approval: { id, question } }: { approval: Approva
       <div class="line" role="alert">
         <Icon name="shield" />
         <h2 class="grow">{question.title}</h2>
-        {question.diff && <IconButton icon="diff" label="Open diff" onClick={() => editor("openApproval", id)} />}
+        {question.diff && (
+          <Button kind="link" onClick={() => editor("openApproval", id)}>
+            Open diff
+          </Button>
+        )}
       </div>
       {question.reason && <p class="muted">{question.reason}</p>}
       {question.command && <pre class="command">{question.command}</pre>}
       {question.diff && <UnifiedDiff text={question.diff} />}
       <div class="buttons">
-        <Button kind="primary" onClick={() => answer("allow")}>
+        <Button kind="primary" title="Ctrl+Enter, or ⌘Enter" onClick={() => answer("allow")}>
           Allow
         </Button>
         {question.always && <Button onClick={() => answer("always")}>Always allow</Button>}
@@ -49,6 +54,16 @@ export function ApprovalCard({ approval: { id, question } }: { approval: Approva
       />
     </section>
   );
+}
+
+/** For the keyboard. An approval that is out of sight is shown first. */
+export function allowWhatIsInSight(): void {
+  const approval = state.value?.approvals[0];
+  if (approval && !place.value && !contextShown.value) {
+    void request("orihon/approval/answer", { approvalId: approval.id, answer: "allow" });
+  }
+  contextShown.value = false;
+  follow();
 }
 
 function UnifiedDiff({ text }: { text: string }) {

@@ -23,6 +23,7 @@ export function Composer({ state }: { state: SessionState | undefined }) {
             command="selectThinking"
             name="Thinking effort"
             icon="lightbulb"
+            iconOnly={state.thinking === "auto"}
             value={THINKING[state.thinking].label}
           />
           <span class="grow" />
@@ -52,7 +53,15 @@ function sendAndStay(): Promise<void> {
   return send();
 }
 
-function Choice({ command, name, icon, value }: { command: PanelCommand; name: string; icon?: string; value: string }) {
+interface ChoiceProps {
+  command: PanelCommand;
+  name: string;
+  value: string;
+  icon?: string;
+  iconOnly?: boolean;
+}
+
+function Choice({ command, name, value, icon, iconOnly }: ChoiceProps) {
   const label = `${name}: ${value}`;
   return (
     <button
@@ -63,7 +72,7 @@ function Choice({ command, name, icon, value }: { command: PanelCommand; name: s
       onClick={() => editor("runCommand", command)}
     >
       {icon && <Icon name={icon} />}
-      <span class="clipped">{value}</span>
+      {!iconOnly && <span class="clipped">{value}</span>}
     </button>
   );
 }

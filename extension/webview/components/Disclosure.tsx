@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { hold } from "../scroll";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { bringIntoSight } from "../scroll";
 import { Icon } from "./controls";
 
 interface Props {
@@ -16,20 +16,20 @@ interface Props {
 /** One line that expands. What it hides is not drawn until then. */
 export function Disclosure({ line, title, actions, preview, children }: Props) {
   const [open, setOpen] = useState(false);
-  function toggle({ currentTarget }: MouseEvent) {
-    if (!open && (currentTarget as Element).closest(".chat")) hold();
-    setOpen(!open);
-  }
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (open && box.current) bringIntoSight(box.current);
+  }, [open]);
   return (
-    <>
+    <div ref={box}>
       <div class="line">
-        <button type="button" class="disclosure" title={title} aria-expanded={open} onClick={toggle}>
+        <button type="button" class="disclosure" title={title} aria-expanded={open} onClick={() => setOpen(!open)}>
           {line}
           <Icon name={open ? "chevron-down" : "chevron-right"} />
         </button>
         {actions}
       </div>
       {open ? children : preview}
-    </>
+    </div>
   );
 }

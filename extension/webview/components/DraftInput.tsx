@@ -4,6 +4,7 @@ import { type Completion, complete, type Suggestion } from "../completion";
 import { isSubmit, send, text } from "../draft";
 import { attachFrom } from "../paste";
 import { rows } from "../session";
+import { allowWhatIsInSight } from "./ApprovalCard";
 import { Icon } from "./controls";
 
 /** The text area and its suggestions. */
@@ -42,6 +43,8 @@ export function DraftInput({ placeholder }: { placeholder: string }) {
       accept(chosen);
     } else if (chosen && event.key === "Escape") {
       completion.value = undefined;
+    } else if (isSubmit(event) && (event.ctrlKey || event.metaKey) && !text.value) {
+      allowWhatIsInSight();
     } else if (isSubmit(event)) {
       completion.value = undefined;
       void send();

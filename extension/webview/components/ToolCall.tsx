@@ -25,7 +25,7 @@ export function ToolCall({ item }: { item: ToolItem }) {
     <>
       {status === "running" ? <Spinner /> : <Icon name={status === "failed" ? "error" : (ICONS[tool] ?? "tools")} />}
       <span class="tool-name">{capitalized(tool)}</span>
-      <span class="clipped target">{target}</span>
+      {target && <span class="clipped target">{target}</span>}
       <span class="unseen">{status}</span>
     </>
   );

@@ -33,8 +33,9 @@ interface ButtonProps {
   children: ComponentChildren;
 }
 
-export function Button({ kind = "secondary", ...rest }: ButtonProps) {
-  return <button type="button" class={kind} {...rest} />;
+/** The second click of a double click is ignored: it could land on the next approval, unread. */
+export function Button({ kind = "secondary", onClick, ...rest }: ButtonProps) {
+  return <button type="button" class={kind} onClick={({ detail }) => detail < 2 && onClick()} {...rest} />;
 }
 
 export function Steps({ steps }: { steps: NextStep[] }) {

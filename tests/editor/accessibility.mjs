@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { call, editorTest } from "./harness/index.mjs";
+import { THEMES } from "./harness/studio.mjs";
+
+const REPLY = `# Heading\n\nSee \`src/a.py\` and [a page](https://example.com).
+
+\`\`\`python\ndef fold(sheet, times=2):  # Twice, by default, which makes this line long enough to scroll\n    return "folded"\n\`\`\`
+
+| a | b |\n|---|---|\n| 1 | 2 |\n\nThe end.`;
+
+async function seriousFaults(window) {
+  const frame = await window.frame();
+  await frame.evaluate(axe.source);
+  const { violations } = await frame.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`),
+    );
+}
+
+editorTest("axe-core finds nothing serious, in any theme", async ({ studio, window, model }) => {
+  assert.deepEqual(await seriousFaults(window), []);
+  await studio.longSession();
+  await window.send("/compact");
+  await window.button(/^✦/).click();
+  await studio.turn("Show me", call("todo", { todos: [{ text: "Fold", status: "done" }] }, { think: "Hm." }), REPLY);
+  await model.script(call("write", { path: "new.txt", content: "new\n" }));
+  await window.send("Write");
+  await window.button("Allow").waitFor();
+  await window.send("A queued message");
+  await window.button(/^Todos/).click();
+
+  for (const theme of THEMES) {
+    await studio.setTheme(theme);
+    await window.draft.fill("/");
+    await window.panel.getByRole("option").first().waitFor();
+    assert.deepEqual(await seriousFaults(window), [], theme.name);
+    await window.draft.fill("");
+    await window.contextBar.click();
+    await window.panel.getByText("Largest items").waitFor();
+    assert.deepEqual(await seriousFaults(window), [], theme.name);
+    await window.button("Back to the chat").click();
+  }
+  await window.button("Stop").click();
+  await window.idle();
+});

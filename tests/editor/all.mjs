@@ -1,0 +1,15 @@
+/**
+ * The editor tests, in one process so that they share one code-server. After `npm run build`, some of them run with
+ * `node --test-name-pattern=PATTERN tests/editor/all.mjs`.
+ */
+
+import "./first-start.mjs";
+import "./chat.mjs";
+import "./replies.mjs";
+import "./approvals.mjs";
+import "./workspace.mjs";
+import "./compaction.mjs";
+import "./sessions.mjs";
+import "./settings.mjs";
+import "./accessibility.mjs";
+import "./server.mjs";

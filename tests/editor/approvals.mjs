@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { call, editorTest, eventually } from "./harness/index.mjs";
+
+editorTest(
+  "an edit waits for approval, opens in the diff editor, and reverts",
+  async ({ studio, window, model, page }) => {
+    studio.write("price.txt", "price = 10\n");
+    await model.script(
+      call("read", { path: "price.txt" }),
+      call("edit", { path: "price.txt", old_string: "10", new_string: "12" }),
+      call("write", { path: "tax.txt", content: "tax = 2\n" }),
+      "Raised.",
+    );
+    await window.send("Raise the price");
+    await window.sees("+price = 12");
+    await window.button("Open diff").click();
+    await window.tab("price.txt (proposed)").waitFor();
+    await page.locator(".monaco-diff-editor .modified .view-lines").getByText("12").first().waitFor();
+    assert.equal(studio.read("price.txt"), "price = 10\n");
+    await window.button("Allow").click();
+    await window.tab("price.txt (proposed)").waitFor({ state: "detached" });
+    await window.sees("+tax = 2");
+    await window.draft.press("Control+Enter");
+    await window.sees("2 files changed");
+    assert.equal(studio.read("price.txt"), "price = 12\n");
+
+    await window.button("Write tax.txt done").hover();
+    await window.button("Open changes").last().click();
+    await window.tab("tax.txt (changed by Orihon)").waitFor();
+    await window.button("price.txt").click();
+    await window.tab("price.txt (changed by Orihon)").waitFor();
+    await window.button("Revert tax.txt").click();
+    await eventually(() => assert.ok(!existsSync(join(studio.workspace, "tax.txt"))));
+    assert.equal(studio.read("price.txt"), "price = 12\n");
+    await window.button("Revert").click();
+    await eventually(() => assert.equal(studio.read("price.txt"), "price = 10\n"));
+  },
+);
+
+editorTest(
+  "a command can be denied with a reason, or always allowed, and shows live output",
+  async ({ studio, window, model }) => {
+    studio.write("wait.sh", "echo now waiting; until [ -e go ]; do sleep 0.05; done");
+    const wait = call("shell", { command: "sh wait.sh" });
+    await model.script(call("shell", { command: "touch denied" }), { ...wait, gate: "next" }, wait, "Ran twice.");
+    await window.send("Run things");
+    await window.panel.getByRole("textbox", { name: "Reason for denying" }).fill("Not that one");
+    await window.button("Deny").click();
+    await eventually(async () => assert.match((await model.last()).results[0], /Not that one/));
+    assert.ok(!existsSync(join(studio.workspace, "denied")));
+
+    await model.release("next");
+    await window
+      .button("Always allow", window.panel.getByRole("region", { name: "Approval" }).filter({ hasText: "wait.sh" }))
+      .click();
+    await window.chat.locator(".live").getByText("now waiting").waitFor();
+    studio.write("go", "");
+    await window.sees("Ran twice.");
+  },
+);
+
+editorTest("a background job is listed, with its log and a way to stop it", async ({ window, model }) => {
+  await window.command("Orihon: Select permission mode");
+  await window.row("Never asks").click();
+  await window.button("Permission mode: Auto").waitFor();
+  await model.script(call("shell", { command: "echo serving; sleep 600", background: true }), "Started.");
+  await window.send("Start the server");
+  await window.button("Jobs 1 running").click();
+  await window.button("Open log").click();
+  await window.editor.getByText("serving").waitFor();
+  await window.button("Stop job").click();
+  await window.button("Jobs 0 running").waitFor();
+});
+
+editorTest("a plan can be sent back, approved, or approved with a compaction", async ({ studio, window, model }) => {
+  const plan = async (text) => {
+    await window.button(/^Permission mode/).click();
+    await window.row("Changes nothing").click();
+    await window.button("Permission mode: Plan").waitFor();
+    await studio.turn("Plan it", text);
+  };
+  await studio.longSession();
+  await plan("Plan A: rewrite everything.");
+  await window.button("Keep planning").click();
+  await window.button("Approve").waitFor({ state: "detached" });
+  await studio.turn("Smaller, please", "Plan B: one small step.");
+  await model.script("Carried out B.");
+  await window.button("Approve").click();
+  await window.sees("Carried out B.");
+  await window.button("Permission mode: Ask").waitFor();
+
+  await plan("Plan C: another step.");
+  await model.script("Carried out C.");
+  await window.button("Approve and compact context").click();
+  await window.sees("Carried out C.");
+  await window.button(/^✦ compacted context/).waitFor();
+  assert.match((await model.last()).text, /Plan C: another step\./);
+});

@@ -1,0 +1,166 @@
+import assert from "node:assert/strict";
+import { call, editorTest, eventually, filler } from "./harness/index.mjs";
+
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+const HALF_A_REPLY = {
+  say: "The first half comes now, and the second half never.",
+  pace: [0, 6],
+  gate: "reply",
+  after: 0.6,
+};
+
+editorTest("a reply streams, and Esc, the button and the palette each stop it", async ({ window, model }) => {
+  const stops = [
+    () => window.draft.press("Escape"),
+    () => window.button("Stop").click(),
+    () => window.command("Orihon: Stop"),
+  ];
+  await model.script(...stops.map(() => HALF_A_REPLY), "All of it.");
+  await window.send("Tell me");
+  for (const stop of stops) {
+    await window.chat.getByRole("article", { name: "Orihon, replying" }).getByText("The first half").waitFor();
+    await stop();
+    await window.button("Continue").click();
+  }
+  await window.sees("All of it.");
+  assert.equal(await window.chat.getByText("second half never").count(), 0);
+});
+
+editorTest("thinking, tool calls and todos are lines that expand", async ({ studio, window }) => {
+  studio.write("notes/paper.txt", `washi is the paper\n${filler(3000)}`);
+  const todos = [
+    { text: "Find the paper", status: "done" },
+    { text: "Fold it", status: "in_progress" },
+  ];
+  const calls = [
+    ["glob", { pattern: "notes/*.txt" }],
+    ["grep", { pattern: "washi" }],
+    ["read", { path: "notes/paper.txt" }],
+    ["read", { path: "absent.txt" }],
+    ["todo", { todos }],
+  ];
+  await studio.turn("Which paper?", { think: "It may be in the notes.", calls }, "It is washi.");
+
+  await window.button("Thought").click();
+  await window.sees("It may be in the notes.");
+  for (const tool of ["Glob", "Grep"]) {
+    await window.button(new RegExp(`^${tool} .* done`)).click();
+    assert.match(await window.chat.getByRole("region", { name: `Output of ${tool}` }).innerText(), /notes\/paper\.txt/);
+  }
+  await window.button("Read absent.txt failed").waitFor();
+  await window.button("Read notes/paper.txt done").click();
+  await window.button("Open file").click();
+  await window.tab("paper.txt").waitFor();
+  await window.button("Open the whole output").click();
+  await window.tab("Output.txt").waitFor();
+  await window.editor.getByText("washi").waitFor();
+  await window.button("Todos 1/2 · Fold it").click();
+  await window.panel.getByRole("list", { name: "Todos" }).getByText("Find the paper").waitFor();
+});
+
+editorTest("messages typed during a turn queue, and can be edited or withdrawn", async ({ window, model }) => {
+  await model.script({ say: "First answer.", gate: "first" }, "Second answer.");
+  await window.send("Begin");
+  await window.button("Stop").waitFor();
+  await window.send("Use tabs");
+  await window.send("Never mind this");
+  const queued = window.panel.getByRole("list", { name: "Queued messages" }).getByRole("listitem");
+  await window.button("Withdraw queued message", queued.filter({ hasText: "Never mind" })).click();
+  await eventually(async () => assert.equal(await queued.count(), 1));
+  await window.button("Edit queued message").click();
+  await queued.getByRole("textbox").fill("Use spaces");
+  await queued.getByRole("textbox").press("Enter");
+  await queued.getByText("Use spaces").waitFor();
+
+  await model.release("first");
+  await window.sees("Second answer.");
+  const { text } = await model.last();
+  assert.match(text, /Use spaces/);
+  assert.doesNotMatch(text, /Use tabs|Never mind/);
+  assert.equal(await window.draft.inputValue(), "");
+});
+
+editorTest("/ completes a command, and @ a path with spaces", async ({ studio, window, model }) => {
+  studio.write("my docs/折本 guide.md", "Fold along the dotted line.");
+  await window.draft.pressSequentially("/us");
+  await window.panel.getByRole("option", { name: /usage/ }).waitFor();
+  await window.draft.press("Enter");
+  assert.equal(await window.draft.inputValue(), "/usage ");
+  await window.draft.fill("");
+
+  await window.draft.pressSequentially("Follow @guide");
+  await window.panel.getByRole("option", { name: /guide\.md/ }).click();
+  await model.script("Followed.");
+  await window.button("Send").click();
+  await window.sees("Followed.");
+  assert.match((await model.last()).text, /Fold along the dotted line/);
+
+  await window.draft.press("ArrowUp");
+  assert.match(await window.draft.inputValue(), /^Follow @"my docs\/折本 guide\.md"/);
+});
+
+editorTest("a pasted image and a very long paste become attachments", async ({ studio, window, model }) => {
+  await window.paste({ png: PNG });
+  await window.button("Remove shot.png").click();
+  await window.paste({ png: PNG });
+  await window.paste({ text: `${filler(6000)}\nthe last line` });
+  await window.button("Remove shot.png").waitFor();
+  await window.button(/^Remove Pasted text/).waitFor();
+  await studio.turn("Look at these", "Seen.");
+  const { images, text } = await model.last();
+  assert.equal(images, 1);
+  assert.match(text, /the last line/);
+});
+
+editorTest("a message that the server refuses comes back to the draft", async ({ window }) => {
+  await window.paste({ png: btoa("not an image") });
+  await window.button("Remove shot.png").waitFor();
+  await window.send("What is this?");
+  await window.chat.locator(".notice.error").waitFor();
+  assert.equal(await window.draft.inputValue(), "What is this?");
+  await window.button("Remove shot.png").click();
+});
+
+editorTest("a very long message is clipped in the chat, and opens whole", async ({ studio, window }) => {
+  await studio.turn(filler(6000), "That was long.");
+  await window.button("Open the whole message").click();
+  await window.tab("Message.md").waitFor();
+});
+
+editorTest("a retry shows its line, and Esc cancels it", async ({ window, model }) => {
+  await model.script({ refuse: [529, "Overloaded", { "retry-after": "60" }] });
+  await window.send("Try");
+  await window.sees(/Retrying \(1\/10\) in \d+s… \(esc to cancel\)/);
+  await window.draft.press("Escape");
+  await window.button("Continue").waitFor();
+  assert.equal(await window.chat.getByText("Retrying").count(), 0);
+});
+
+editorTest(
+  "while the panel is hidden, an approval notifies and an ended turn leaves a badge",
+  async ({ window, model, page }) => {
+    const hostile = "[click](command:orihon.showLogs).txt";
+    await model.script(call("write", { path: hostile, content: "x" }, { gate: "ask" }), {
+      say: "Finished.",
+      gate: "end",
+    });
+    await window.send("Write it");
+    await window.draft.fill("my next thought");
+    await window.command("View: Show Explorer");
+    await model.release("ask");
+    const toast = page.locator(".notification-toast", { hasText: "waiting for your approval" });
+    await toast.waitFor();
+    assert.equal(await toast.locator(".notification-list-item-message a").count(), 0);
+    await window.button("Review", toast).click();
+    await window.button("Deny").click();
+
+    await window.command("View: Show Explorer");
+    await model.release("end");
+    const badge = page.locator('.activitybar .badge[aria-label^="Orihon"] .badge-content');
+    await badge.getByText("1").waitFor();
+    await window.command("Orihon: Open chat");
+    await window.sees("Finished.");
+    await badge.waitFor({ state: "hidden" });
+    assert.equal(await window.draft.inputValue(), "my next thought");
+  },
+);

@@ -1,0 +1,165 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { call, editorTest, eventually, filler } from "./harness/index.mjs";
+
+const FOLD = /^✦ compacted context · folded \d+ message\(s\) · ~\d+k → ~[\d.]+k tokens/;
+
+async function thousands(window) {
+  const [status, bar] = [await window.meter.innerText(), await window.contextBar.innerText()];
+  assert.ok(bar.startsWith(status.trim()), `The status bar has ${status}, and the context bar ${bar}`);
+  return Number.parseFloat(status);
+}
+
+editorTest(
+  "Compact context folds with a focus, keeps the draft, and opens the archive",
+  async ({ studio, window, model, page }) => {
+    await studio.longSession();
+    const before = await eventually(() => thousands(window));
+    await window.draft.fill("an unsent thought");
+    await model.scriptSummaries({ say: model.summary, gate: "summary" });
+    await window.command("Orihon: Compact context");
+    await window.answer("Compact context", "the creases");
+    await window.meter.locator(".codicon-loading").waitFor();
+    await window.chat.locator(".fold.progress").waitFor();
+    await model.release("summary");
+
+    await window.button(FOLD).click();
+    await window.sees("The scripted summary of the work so far");
+    assert.match((await model.last("summary")).last_text, /the creases/);
+    await eventually(async () => assert.ok((await thousands(window)) < before - 5));
+    assert.equal(await window.draft.inputValue(), "an unsent thought");
+    assert.equal(await page.locator(".notification-toast", { hasText: /compact/i }).count(), 0);
+    assert.match(JSON.parse(readFileSync(join(studio.server.home, "compaction.json"))).line, FOLD);
+
+    const ways = [
+      () => window.button("Open transcript").click(),
+      () => window.chat.getByRole("link", { name: "[turn 1]" }).click(),
+      () => window.command("Orihon: Open archived transcript"),
+    ];
+    for (const open of ways) {
+      await open();
+      await window.editor.getByText("Read the first file").first().waitFor();
+      await window.command("View: Close All Editors");
+    }
+  },
+);
+
+editorTest(
+  "an edited summary is in the very next request, and Undo brings the originals back",
+  async ({ studio, window, model, page }) => {
+    await studio.longSession();
+    await window.send("/compact");
+    await window.button("Edit summary").click();
+    await window.editor.getByText("scripted").click();
+    await page.keyboard.press("Control+End");
+    await page.keyboard.insertText(" The glue is wheat starch.");
+    await page.keyboard.press("Control+S");
+    await page.getByText("The next request has your summary").waitFor();
+    await studio.turn("Go on", "Going on.");
+    assert.match((await model.last()).text, /The glue is wheat starch\./);
+    assert.doesNotMatch((await model.last()).text, /first 100:/);
+    await window.command("View: Close All Editors");
+    await window.command("Orihon: Edit summary");
+    await window.editor.getByText("wheat").waitFor();
+
+    await window.button("Undo").click();
+    await window.button(/undone/).waitFor();
+    await studio.turn("And now", "Now too.");
+    assert.match((await model.last()).text, /first 100:/);
+
+    await window.send("/compact");
+    await window.button("Undo").waitFor();
+    await window.command("Orihon: Undo compaction");
+    await eventually(async () => assert.equal(await window.button(/undone/).count(), 2));
+  },
+);
+
+editorTest("a pinned message survives Compact up to here", async ({ studio, window, model }) => {
+  await studio.turn("Which glue?", "Only ever use wheat starch.");
+  await window.messageMenu("wheat starch", "Pin");
+  await window.sees("Pinned");
+  await studio.longSession();
+  await window.messageMenu("Read the fourth file", "Compact up to here");
+  await window.button(FOLD).waitFor();
+  await studio.turn("Go on", "Going on.");
+  const { text } = await model.last();
+  assert.match(text, /Only ever use wheat starch\./);
+  assert.match(text, /fourth 100:/);
+  assert.doesNotMatch(text, /third 100:/);
+
+  await window.messageMenu("wheat starch", "Unpin");
+  await window.button(/^Pins/).waitFor({ state: "detached" });
+  await window.send("/pin Fold on the left");
+  await window.button("Pins 1").click();
+  await window.button("Unpin").click();
+  await window.button(/^Pins/).waitFor({ state: "detached" });
+});
+
+editorTest("past the threshold a turn folds by itself, and goes on", async ({ studio, window, model }) => {
+  studio.write(".vscode/settings.json", { "orihon.compaction.workingSet": 30_000 });
+  await window.meter.getByText("/ 30k").waitFor();
+  studio.write("short.txt", "short");
+  const steps = [1, 2, 3, 4, 5, 6].map((step) =>
+    call("read", { path: "short.txt" }, { say: filler(5000, `step${step}`) }),
+  );
+  await studio.turn("Work for a long time", ...steps, "All done.");
+  await window.button(FOLD).first().waitFor();
+  assert.match((await model.last()).text, /Work for a long time/);
+  studio.write(".vscode/settings.json", {});
+  await window.meter.getByText("/ 200k").waitFor();
+});
+
+editorTest(
+  "the context view shows buckets and a chart, and pins or archives large items",
+  async ({ studio, window, model }) => {
+    await studio.longSession();
+    const view = window.panel.getByRole("region", { name: "Context", exact: true });
+    await window.contextBar.click();
+    await view.getByText("System tools").waitFor();
+    await view.getByRole("img", { name: /peaked at/ }).waitFor();
+    const item = (name) => view.getByRole("listitem").filter({ hasText: name });
+    await window.button("Pin", item("third.txt")).click();
+    await window.button("Unpin", item("third.txt")).click();
+    await window.button("Move to the archive", item("second.txt")).click();
+    await window.button("Move to the archive", item("second.txt")).waitFor({ state: "detached" });
+    await window.button("Back to the chat").click();
+    await studio.turn("Go on", "Going on.");
+    assert.doesNotMatch((await model.last()).text, /second 100:/);
+
+    await window.send("/context");
+    await view.press("Escape");
+    await view.waitFor({ state: "detached" });
+    await window.command("Orihon: Show context");
+    await window.button("Compact context", view).click();
+    await window.button(FOLD).waitFor();
+  },
+);
+
+editorTest(
+  "the status bar has the buckets in its tooltip, and a menu that widens the budget",
+  async ({ studio, window, page }) => {
+    await studio.turn("Hello", "Hello there.");
+    await window.meter.hover();
+    const tooltip = page.locator(".monaco-hover", { hasText: "System prompt" });
+    assert.match(await tooltip.innerText(), /Model's window\s+1M[\s\S]*Cache hits[\s\S]*Cost/);
+
+    const choose = async (choice) => {
+      await window.meter.click();
+      await window.row(choice).click();
+    };
+    await choose("Use the full window");
+    await window.meter.getByText("/ 1M").waitFor();
+    await choose("Use the working set");
+    await window.meter.getByText("/ 200k").waitFor();
+    await choose("Open archived transcript");
+    await window.sees("Nothing has been folded");
+    await choose("Compact context");
+    await page.getByText("What should the summary focus on?").waitFor();
+    await page.keyboard.press("Escape");
+    await window.command("Orihon: Show usage");
+    await window.sees(/cache/i);
+    await choose("Show context");
+    await window.button("Back to the chat").click();
+  },
+);

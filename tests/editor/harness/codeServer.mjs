@@ -1,0 +1,85 @@
+/** A code-server of its own, with the built .vsix installed, and none of the developer's keys or settings. */
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { VSIX_HERE } from "../../../scripts/package.mjs";
+import { freePort } from "../../../scripts/port.mjs";
+import { UV } from "../../../scripts/setup.mjs";
+import { findProgram, pathFor } from "../../../scripts/shell.mjs";
+import { eventually } from "./waiting.mjs";
+
+const USER_SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "remote.autoForwardPorts": false,
+  "security.workspace.trust.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
+  "update.mode": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+};
+
+export function write(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
+}
+
+export async function startCodeServer(endpoint) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "orihon-editor-")));
+  const [home, data, extensions] = ["home", "data", "extensions"].map((name) => join(root, name));
+  const program = findProgram("code-server");
+  const foreign = /^(ANTHROPIC_|XDG_|VSCODE_|ORIHON_)/;
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name))),
+    PATH: pathFor(program),
+    HOME: home,
+    SHELL: "/bin/sh",
+    ANTHROPIC_BASE_URL: endpoint,
+    NO_PROXY: "127.0.0.1",
+    EXTENSIONS_GALLERY: "{}",
+    UV_CACHE_DIR: execFileSync(UV, ["cache", "dir"], { encoding: "utf8" }).trim(),
+  };
+  const configure = (settings = {}) => write(join(data, "User/settings.json"), { ...USER_SETTINGS, ...settings });
+  const configureMachine = (settings = {}) => write(join(data, "Machine/settings.json"), settings);
+  mkdirSync(home);
+  configure();
+  configureMachine();
+  cpSync(join(import.meta.dirname, "probe"), join(extensions, "test.probe-1.0.0"), { recursive: true });
+
+  const folders = ["--user-data-dir", data, "--extensions-dir", extensions];
+  execFileSync(program, [...folders, "--install-extension", VSIX_HERE], { env, stdio: "pipe" });
+  const address = `127.0.0.1:${await freePort()}`;
+  const flags = ["--auth", "none", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+  const child = spawn(program, [...folders, "--bind-addr", address, ...flags], {
+    env,
+    stdio: "ignore",
+    detached: true,
+  });
+  const kill = () => process.kill(-child.pid, "SIGKILL");
+  process.once("exit", kill);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+  await eventually(() => fetch(`http://${address}/healthz`), 60_000);
+
+  return {
+    url: `http://${address}`,
+    root,
+    home,
+    data,
+    pid: child.pid,
+    configure,
+    configureMachine,
+    async stop() {
+      process.off("exit", kill);
+      kill();
+      await once(child, "exit");
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}

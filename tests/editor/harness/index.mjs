@@ -1,0 +1,38 @@
+/** Each test gets a new session in the one shared window. A failed one leaves a screenshot in test-results/. */
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { ROOT } from "../../../scripts/shell.mjs";
+import { Studio } from "./studio.mjs";
+
+export { call, filler } from "./model.mjs";
+export { eventually } from "./waiting.mjs";
+
+const studio = new Studio();
+let started;
+let hasKey = false;
+
+after(() => studio.stop());
+
+export function editorTest(name, body, { keyless = false } = {}) {
+  test(name, async () => {
+    started ??= studio.start();
+    await started;
+    const { window, model } = studio;
+    if (!keyless && !hasKey) await studio.setKey();
+    hasKey = true;
+    try {
+      await body({ studio, window, model, page: window.page });
+      assert.deepEqual(await model.reset(), [], "Every request to the model is valid");
+      await studio.tidy();
+    } catch (error) {
+      const page = studio.context.pages().at(-1);
+      await page.screenshot({ path: join(ROOT, "test-results", `${name.replace(/\W+/g, "-")}.png`) });
+      await model.reset();
+      hasKey = false;
+      await studio.recover();
+      throw error;
+    }
+  });
+}

@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { editorTest, eventually } from "./harness/index.mjs";
+
+editorTest("HTML, command links and remote images in a reply stay text", async ({ studio, window, model, page }) => {
+  const fetched = [];
+  const record = (request) => request.url().includes("pixel") && fetched.push(request.url());
+  page.on("request", record);
+  const reply = [
+    `<script>document.title = "owned"</script><img src="${model.url}/pixel.png" onerror="document.title = 'owned'">`,
+    `<a href="command:orihon.showLogs">raw</a> <b data-vscode-context="{}">bold</b>`,
+    "[run me](command:orihon.showLogs) [or me](COMMAND:orihon.showLogs) <command:orihon.showLogs>",
+    "[script](javascript:alert(1)) [editor](vscode://settings) [share](//127.0.0.1/share/a.txt)",
+    `![a picture](${model.url}/pixel.png)`,
+    '```"><img src=pixel>\n<img src=pixel>\n```',
+    "The end.",
+  ];
+  await studio.turn("<i>Be hostile</i>", reply.join("\n\n"));
+  page.off("request", record);
+
+  await window.sees('<script>document.title = "owned"</script>');
+  await window.sees("<i>Be hostile</i>");
+  assert.equal(await window.chat.locator("img, script, b, i, [data-file]").count(), 0);
+  const links = await window.chat.locator("a[href]").evaluateAll((all) => all.map(({ href }) => href));
+  assert.deepEqual([...new Set(links)], [`${model.url}/pixel.png`]);
+  assert.deepEqual(fetched, []);
+  assert.equal(await (await window.frame()).title(), "Orihon");
+});
+
+editorTest(
+  "code is highlighted and copies, and file references open at their line",
+  async ({ studio, window, page }) => {
+    studio.write("src/fold.py", "one = 1\ntwo = 2\nthree = 3\n");
+    const reply =
+      "```python\nreturn 'a < b'\n```\n\nSee `src/fold.py:3`, [the top](src/fold.py#L2), `app.run` and setup.py.\n\nDone.";
+    await studio.turn("Show me", reply);
+
+    assert.equal(await window.chat.locator(".hljs-keyword").innerText(), "return");
+    await window.button("Copy code").click();
+    await eventually(async () => assert.equal(await window.clipboard(), "return 'a < b'"));
+    assert.deepEqual(await window.chat.getByRole("link").allInnerTexts(), ["src/fold.py:3", "the top"]);
+    await window.chat.getByRole("link", { name: "src/fold.py:3" }).click();
+    await page.getByText("Ln 3, Col 1").waitFor();
+    await window.chat.getByRole("link", { name: "the top" }).press("Enter");
+    await page.getByText("Ln 2, Col 1").waitFor();
+
+    await window.messageMenu("Done.", "Copy message");
+    await eventually(async () => assert.equal(await window.clipboard(), reply));
+  },
+);
