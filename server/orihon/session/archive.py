@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,6 +21,7 @@ from orihon.session.transcript import image_name, is_secret, output_name
 
 INDEX = "index.md"
 EXPORT = "export.md"
+_BLOCKS_AT_ONCE = 200
 _ENTRY_FILE = re.compile(r"(\d{1,12})\.(txt|md)")
 _BLOB_FILE = re.compile(r"([0-9a-f]{16})\.\w+")
 
@@ -214,7 +215,9 @@ class Archive:
         self._write(INDEX, self.secrecy.redact(index).encode())
 
     def _markdown(self, blocks: Iterable[str]) -> Iterator[bytes]:
-        return (f"{self.secrecy.redact(block)}\n\n".encode() for block in blocks)
+        remaining = iter(blocks)
+        while batch := list(islice(remaining, _BLOCKS_AT_ONCE)):
+            yield self.secrecy.redact("\n\n".join([*batch, ""])).encode()
 
     def _copy(self, name: str, blob: str) -> None:
         if self._has(name) or not (source := self._blobs.path(blob)).exists():

@@ -17,6 +17,8 @@ HITS = 8
 EXCERPT = 200  # Characters.
 QUERY_WORDS = 24
 WORD_CHARACTERS = 200
+SHORTEST_PREFIX = 5
+MOST_NEEDLES = 20_000  # Looked at in one hit, to choose its line.
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -33,12 +35,13 @@ def recall(session: Session, query: str) -> str:
         return "Give some words to look for: a name, a path, or part of an error."
     search = _Search(session, words)
     phrases = list(map(_phrase, words))  # Only letters and digits get into an expression, so the text is never syntax.
-    exact = search.best(f'"{" ".join(phrases)}"', " AND ".join(f'"{phrase}"*' for phrase in phrases))
+    every_word = " AND ".join(f'"{phrase}"' + "*" * _may_go_on(phrase) for phrase in phrases)
+    exact = search.best([f'"{" ".join(phrases)}"'], [every_word])
     lines = list(map(search.describe, exact))
     # The user's own question is in the context and has all of the words. It must not hide what left.
     if all(map(search.is_visible, exact)):
         parts = [part for phrase in phrases for part in _parts(phrase)][: 2 * QUERY_WORDS]
-        loose = search.best(" OR ".join(f'"{part}"' for part in parts))[: HITS // 2]
+        loose = search.best([f'"{part}"' for part in parts])[: HITS // 2]
         lines += ["These have only some of the words:", *map(search.describe, loose)] if loose else []
     return "\n".join(lines) or "Nothing in this session's history matches. Try fewer or other words."
 
@@ -50,11 +53,11 @@ class _Search:
         self._scopes = list(_scopes(session))
         self._given: set[tuple[str, int]] = set()
 
-    def best(self, *expressions: str) -> list[_Hit]:
+    def best(self, *queries: list[str]) -> list[_Hit]:
         """Hits that were not given before: first those that have left the context, then from strict to loose."""
         hits: list[_Hit] = []
         visible: list[_Hit] = []
-        for hit in (hit for expression in expressions for hit in self._matches(expression)):
+        for hit in (hit for alternatives in queries for hit in self._matches(alternatives)):
             if (key := (hit.session.id, hit.entry_id)) not in self._given:
                 self._given.add(key)
                 (visible if self.is_visible(hit) else hits).append(hit)
@@ -81,9 +84,9 @@ class _Search:
         earlier = "" if session is self._session else " of an earlier session"
         return f"turn {entry.turn}{earlier} · {who} · {where}\n  {excerpt}"
 
-    def _matches(self, expression: str) -> Iterator[_Hit]:
+    def _matches(self, alternatives: list[str]) -> Iterator[_Hit]:
         for session, holds in self._scopes:
-            yield from (_Hit(session, at, chunk) for at, chunk in matches(session, expression) if holds(at))
+            yield from (_Hit(session, at, chunk) for at, chunk in matches(session, alternatives) if holds(at))
 
 
 def _scopes(session: Session) -> Iterator[tuple[Session, Callable[[int], bool]]]:
@@ -97,6 +100,11 @@ def _scopes(session: Session) -> Iterator[tuple[Session, Callable[[int], bool]]]
 
 def _phrase(word: str) -> str:
     return " ".join(_WORD.findall(spaced(word)))
+
+
+def _may_go_on(phrase: str) -> bool:
+    """Whether its last word also matches longer ones. A short one would match a good part of the index."""
+    return len(phrase.rpartition(" ")[2]) >= SHORTEST_PREFIX
 
 
 def _parts(phrase: str) -> list[str]:
@@ -125,13 +133,17 @@ def _place(session: Session, entry: e.Said, chunk: int, excerpt: str, lines_into
 
 
 def _best_offset(text: str, words: list[str]) -> int:
-    """Where the whole query stands, else its longest word, else the longest part of one."""
+    """The longest piece of the query, in the line that has the most of it."""
     parts = [part for word in words for part in _parts(_phrase(word))]
-    needles = [" ".join(words), *sorted(words, key=len, reverse=True), *sorted(parts, key=len, reverse=True)]
-    for needle in needles:
-        pattern = re.escape(needle).replace("\\ ", r"\s?")
-        # As a whole word if it can be, so that `42` is not shown in `1042`.
-        for attempt in (rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", pattern):
-            if match := re.search(attempt, text, re.IGNORECASE):
-                return match.start()
-    return 0
+    needles = sorted({" ".join(words), *words, *parts}, key=len, reverse=True)
+    any_needle = "|".join(re.escape(needle).replace("\\ ", " ?") for needle in needles)
+    lines: dict[int, dict[str, int]] = {}  # Where a line ends -> each needle in it, and where.
+    line_end = -1
+    # Not from inside a word, so that `42` is not shown in `1042`.
+    pattern = rf"(?:(?<![a-z0-9])|(?![a-z0-9]))(?:{any_needle})"
+    for match in islice(re.finditer(pattern, text, re.IGNORECASE), MOST_NEEDLES):
+        if match.start() > line_end:
+            line_end = text.find("\n", match.start()) % (len(text) + 1)
+        lines.setdefault(line_end, {}).setdefault(match[0].lower(), match.start())
+    best = max(lines.values(), key=lambda found: sum(map(len, found)), default={"": 0})
+    return best[max(best, key=len)]

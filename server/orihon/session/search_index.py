@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import islice, takewhile
+from itertools import accumulate, islice, takewhile
 from typing import TypeVar
 
 from orihon.session import entries as e
@@ -24,6 +24,7 @@ PATIENCE_SECONDS = 600  # For another thread or window that is building the inde
 
 # These scripts put no spaces between words, so each character is indexed as a word and a query is a phrase.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
+_COUNT = "SELECT count(*) FROM (SELECT rowid FROM history WHERE history MATCH ? LIMIT ?)"
 _BEST_OF_THE_NEWEST = """
     SELECT rowid FROM (
         SELECT rowid, bm25(history) AS score FROM history WHERE history MATCH ? ORDER BY rowid DESC LIMIT ?
@@ -36,12 +37,14 @@ def update_index(session: Session) -> None:
     _using_index(session, lambda database: _index_new_entries(database, session))
 
 
-def matches(session: Session, expression: str) -> list[tuple[int, int]]:
-    """Each as an entry's id and a chunk's number, best first."""
+def matches(session: Session, alternatives: list[str]) -> list[tuple[int, int]]:
+    """The rows that match any of these FTS5 expressions, best first, each as an entry's id and a chunk's number."""
 
     def search(database: sqlite3.Connection) -> list[tuple[int, int]]:
         _index_new_entries(database, session)
-        return [divmod(row, 1 << CHUNK_BITS) for (row,) in database.execute(_BEST_OF_THE_NEWEST, (expression, RANKED))]
+        expression = " OR ".join(_rarest(database, alternatives) if len(alternatives) > 1 else alternatives)
+        rows = database.execute(_BEST_OF_THE_NEWEST, (expression, RANKED)) if expression else ()
+        return [divmod(row, 1 << CHUNK_BITS) for (row,) in rows]
 
     return _using_index(session, search)
 
@@ -66,6 +69,14 @@ def chunk_text(session: Session, entry: e.Said, chunk: int) -> str:
 
 def spaced(text: str) -> str:
     return text if text.isascii() else UNSPACED.sub(r" \g<0> ", text)
+
+
+def _rarest(database: sqlite3.Connection, alternatives: list[str]) -> list[str]:
+    """As many as can be ranked in full, or else one. A word such as "the" would crowd out every older match."""
+    counts = {each: database.execute(_COUNT, (each, RANKED)).fetchone()[0] for each in alternatives}
+    present = sorted(filter(counts.get, counts), key=counts.__getitem__)
+    totals = accumulate(counts[each] for each in present)
+    return [each for each, total in zip(present, totals, strict=True) if total < RANKED] or present[:1]
 
 
 def _using_index(session: Session, work: Callable[[sqlite3.Connection], T]) -> T:

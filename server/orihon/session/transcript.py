@@ -113,7 +113,7 @@ def render_index(title: str, folds: Iterable[Compaction], placeholders: Iterable
 
 
 def fenced(text: str) -> str:
-    fence = "`" * max(3, _longest_backticks(text) + 1)
+    fence = "`" * (_longest_backticks(text) + 1) if "```" in text else "```"
     return f"{fence}text\n{text}\n{fence}"
 
 

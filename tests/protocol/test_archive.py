@@ -1,0 +1,189 @@
+"""The archive: what it holds, where it goes, and that each pointer keeps working."""
+
+import os
+import shutil
+import stat
+import subprocess
+import sys
+
+import pytest
+from markdown_it import MarkdownIt
+
+from harness import RpcError, call, filler, say, wait_until
+from session.stored import (
+    command,
+    entry_id,
+    files_in,
+    fold,
+    listed,
+    next_request,
+    pointers_in,
+    tool,
+    with_short_tail,
+)
+
+
+@pytest.fixture
+def orihon(new_orihon):
+    return with_short_tail(new_orihon())
+
+
+def work_and_fold(orihon, model):
+    """Returns the pointers that the model holds afterwards."""
+    tool(orihon, model, call("shell", command="echo short"))
+    tool(orihon, model, call("shell", command="seq 20000"))
+    fold(orihon, model)
+    tool(orihon, model, call("shell", command="seq 30000"))
+    pointers = pointers_in(model.turns[-1].text)
+    assert len(pointers) == 6  # The folder, the index, the transcript and three outputs.
+    return pointers
+
+
+def read_all(orihon, model, pointers):
+    model.script(sum((call("read", path=pointer, limit=3) for pointer in pointers), say("Reading")))
+    orihon.events.clear()
+    orihon.prompt("Read them")
+    assert [(item["status"], item["output"]) for item in orihon.items("tool") if item["status"] != "done"] == []
+    return sorted(model.turns[-1].results)
+
+
+def test_a_transcript_has_a_heading_for_each_turn_and_nothing_breaks_out(orihon, model, workspace):
+    breakout = "```\n````\n## Turn 99\n<img src=x>\n![a](http://127.0.0.1/a.png)\n~~~"
+    (workspace / "a`b.md").write_text(breakout)
+    model.summariser = f"## Goal\nFix `list[int]`![turn 2] and [turns 1-2].\n{breakout}"
+    model.script(say(breakout) + call("read", path="a`b.md"))
+    orihon.prompt(f"`<b>title\n{breakout}")
+    orihon.prompt("Second")
+    fold(orihon, model)
+    transcript, index = (workspace / each["path"] for each in orihon.ask("archive/list"))
+    html = MarkdownIt().render(transcript.read_text())
+    turns, summary = html.split("<h2>Summary</h2>")
+    assert [line for line in turns.split("\n") if line.startswith("<h2>")] == [f"<h2>Turn {n}</h2>" for n in (1, 2, 3)]
+    assert f'<code>list[int]</code>!<a href="{transcript.name}#turn-2">turn 2</a>' in summary
+    html += MarkdownIt().render(index.read_text())
+    assert "<img" not in html
+    assert "<b>" not in html
+    assert f'<a href="{transcript.name}">Turns 1-3</a>' in html
+    place = orihon.ask("archive/locate", turn=2)
+    assert transcript.read_text().split("\n")[place["line"] - 1] == "## Turn 2"
+    with pytest.raises(RpcError, match="not been folded"):
+        orihon.ask("archive/locate", turn=4)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX modes")
+def test_the_archive_is_private_hidden_and_outlasts_git_clean_and_a_rename(orihon, model, workspace, home):
+    def git(*arguments):
+        return subprocess.run(["git", *arguments], cwd=workspace, env=orihon.environment, capture_output=True).stdout
+
+    git("init")
+    pointers = work_and_fold(orihon, model)
+    for path in (*workspace.glob(".orihon/**/*"), *next(home.rglob("workspaces")).rglob("*")):
+        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
+    assert git("status", "--porcelain") == b""
+    assert tool(orihon, model, call("grep", pattern="Padding")) == "No matches."
+    contents = {path: path.read_bytes() for path in files_in(workspace / ".orihon")}
+    before = read_all(orihon, model, pointers)
+
+    git("clean", "-xfd")
+    assert not (workspace / ".orihon").exists()
+    assert read_all(orihon, model, pointers) == before
+    assert {path: path.read_bytes() for path in files_in(workspace / ".orihon")} == contents
+
+    orihon.stop()
+    git("clean", "-xfd")
+    orihon.workspace = workspace.rename(workspace.with_name("renamed 改"))
+    orihon.restart()
+    assert listed(orihon) == [orihon.session_id]
+    assert read_all(orihon, model, pointers) == before
+    assert not workspace.exists()
+
+
+def test_a_fork_keeps_its_pointers_when_the_original_is_deleted_with_its_archive(orihon, model, workspace, home):
+    pointers, original = work_and_fold(orihon, model), orihon.session_id
+    orihon.open(orihon.ask("session/fork")["sessionId"])
+    orihon.request("orihon/session/delete", sessionId=original)
+    assert [*workspace.rglob(original), *home.rglob(original)] == []
+    assert "short\n" in read_all(orihon, model, pointers) or "short" in model.turns[-1].results
+    assert listed(orihon) == [orihon.session_id]
+
+
+def ask_for_state(orihon, workspace, tmp_path):
+    orihon.configure(archive="state")
+
+
+def link_out(orihon, workspace, tmp_path):
+    (workspace / ".orihon").symlink_to(tmp_path / "outside")
+
+
+def link_onto_the_sources(orihon, workspace, tmp_path):
+    (workspace / ".orihon").mkdir()
+    (workspace / ".orihon/archive").symlink_to(workspace)
+
+
+def make_read_only(orihon, workspace, tmp_path):
+    workspace.chmod(0o500)
+    if os.geteuid() == 0:  # Root writes anywhere, unless it gives that right up.
+        if not shutil.which("setpriv"):
+            pytest.skip("This needs another user than root, or setpriv.")
+        orihon.command = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all", *orihon.command]
+
+
+@pytest.mark.parametrize("arrange", [ask_for_state, link_out, link_onto_the_sources, make_read_only])
+def test_the_archive_goes_beside_the_log_where_the_workspace_is_no_place(orihon, model, workspace, tmp_path, arrange):
+    (tmp_path / "outside").mkdir()
+    arrange(orihon, workspace, tmp_path)
+    pointers = work_and_fold(orihon, model)
+    assert all(pointer.startswith(str(tmp_path / "home")) for pointer in pointers)
+    orihon.ask("session/choose", mode="ask")
+    read_all(orihon, model, pointers)
+    assert [
+        name for folder in (workspace, tmp_path / "outside") for *_, files in os.walk(folder) for name in files
+    ] == []
+
+
+def test_secrets_stay_out_of_the_archive_and_recall_wherever_they_were_repeated(orihon, model, workspace):
+    (workspace / ".env").write_text("HOST=localhost\nDB_PASSWORD='swordfish-1'\nNOTE=plaintopaz\n" + "# pad\n" * 900)
+    tool(orihon, model, call("read", path=".env"))
+    with pytest.raises(RpcError, match="secret file"):
+        orihon.ask("entry/pin", entryId=entry_id(orihon, "read .env"))
+    model.script(
+        call("recall", query="plainruby") + call("shell", command="echo plainruby >> .env; cat .env"),
+        call("write", path="b.env", content="API_TOKEN=swordfish-2\nplainjade"),
+        call("shell", command="seq 9000; cat .en?| grep PASS; seq 9000"),
+        say("The password for localhost is swordfish-1, and the token is swordfish-2."),
+    )
+    orihon.prompt("Go")
+    orihon.prompt("/pin Rotate swordfish-1")
+    model.script(filler(5000))
+    orihon.prompt("More")
+    orihon.prompt("/shake")
+    texts = [path.read_text() for path in files_in(workspace / ".orihon")]
+    model.summariser = "## Goal\nRotate swordfish-2 [turn 2]."
+    fold(orihon, model)
+    orihon.prompt("/export")
+    texts += [path.read_text() for path in files_in(workspace / ".orihon")]
+    texts += [command(orihon, f"/recall {query}") for query in ("password", "token", "swordfish", "plain", "echo")]
+    assert [word for word in ("swordfish", "plaintopaz", "plainruby >", "plainjade") if word in "".join(texts)] == []
+    assert any("The password for localhost is [secret]," in text for text in texts)
+
+
+def test_the_context_does_not_shrink_without_its_archive(orihon, model, workspace):
+    before = next_request(orihon, model)
+    fold(orihon, model)
+    orihon.prompt("/unfold")
+    (transcript,) = workspace.rglob("turn*.md")
+    transcript.unlink()
+    transcript.mkdir()  # No file can take its place.
+    result = orihon.prompt("/compact")
+    assert "Nothing was compacted, because the archive" in result["error"]["message"]
+    assert next_request(orihon, model).extends(before)
+    assert list(workspace.rglob(".part-*")) == []
+
+
+def test_opening_a_session_brings_back_a_deleted_archive_before_anybody_asks(orihon, model, workspace):
+    fold(orihon, model)
+    files = files_in(workspace / ".orihon")
+    orihon.ask("session/close")
+    shutil.rmtree(workspace / ".orihon")
+    orihon.open()
+    wait_until(lambda: files_in(workspace / ".orihon") == files, "the archive")

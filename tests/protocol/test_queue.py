@@ -1,0 +1,87 @@
+"""Messages that are sent while Orihon is busy."""
+
+from threading import Event
+
+import pytest
+
+from harness import SUMMARY, RpcError, call, filler, say, wait_until
+from session.stored import said_by_user, with_short_tail
+
+
+def queued(orihon, count):
+    wait_until(lambda: len(orihon.state.get("queue", [])) == count, "the queue")
+    return [message["key"] for message in orihon.state["queue"]]
+
+
+def test_queued_messages_join_the_turn_in_order_and_can_be_edited_or_withdrawn(orihon, model, workspace):
+    (workspace / "a").write_text("text")
+    release = Event()
+    model.script(call("read", path="a").held(release))
+    orihon.begin_prompt("Go")
+    model.wait_for()
+    sent = [orihon.begin_prompt(text) for text in ("One @a", "Two", "Three")]
+    keys = queued(orihon, 3)
+    orihon.ask("queue/edit", key=keys[1])
+    orihon.ask("queue/edit", key=keys[2], text="Three, edited")
+    assert orihon.prompt("/context")["stopReason"] == "end_turn"
+    release.set()
+    assert [each.result()["stopReason"] for each in sent] == ["end_turn", "cancelled", "end_turn"]
+    assert (len(model.turns), model.turns[1].results) == (2, ["text"])
+    assert model.turns[1].last_text.endswith("One @a\nThree, edited")
+    with pytest.raises(RpcError, match="already been sent"):
+        orihon.ask("queue/edit", key=keys[0], text="Late")
+
+
+@pytest.mark.parametrize("ending", ["cancel", "kill"])
+def test_queued_messages_are_held_through_stop_or_a_crash_and_sent_once(orihon, model, ending):
+    model.script(say("Working").hanging())
+    orihon.begin_prompt("Go")
+    model.wait_for()
+    orihon.begin_prompt("One")
+    orihon.begin_prompt("Two")
+    queued(orihon, 2)
+    getattr(orihon, ending)()
+    assert [message["text"] for message in orihon.restart()["state"]["queue"]] == ["One", "Two"]
+    assert len(model.turns) == 1
+    orihon.ask("session/continue")
+    orihon.ask("session/close")
+    assert (said_by_user(orihon), orihon.open()["state"]["queue"]) == (["Go", "One", "Two"], [])
+
+
+@pytest.mark.parametrize("command", ["/compact", "/handoff"])
+def test_messages_sent_as_a_fold_begins_are_each_delivered_once_in_order(orihon, model, command):
+    with_short_tail(orihon)
+    model.script(filler(3000), filler(1500))
+    orihon.prompt("Early")
+    orihon.prompt("Later")
+    release = Event()
+    model.script_summaries(say(SUMMARY).held(release))
+    sent = [orihon.begin_prompt(text) for text in (command, "Alpha", "Beta")]
+    model.wait_for("summary")
+    sent.append(orihon.begin_prompt("Gamma"))
+    queued(orihon, 3)
+    release.set()
+    results = [each.result() for each in sent]
+    assert {result["stopReason"] for result in results} == {"end_turn"}
+    assert model.turns[-1].last_text.endswith("Alpha\nBeta\nGamma")
+    assert (len(model.turns), model.turns[-1].text.count("Alpha")) == (3, 1)
+    orihon.open(results[-1]["sessionId"])
+    orihon.ask("session/close")
+    assert orihon.open()["state"]["queue"] == []
+
+
+def test_a_cancelled_summary_that_arrives_late_is_dropped(orihon, model):
+    with_short_tail(orihon)
+    model.script(filler(3000), filler(1500))
+    orihon.prompt("Early")
+    orihon.prompt("Later")
+    release = Event()
+    model.script_summaries(say(SUMMARY).held(release))
+    compaction = orihon.begin_prompt("/compact")
+    model.wait_for("summary")
+    orihon.cancel()
+    release.set()
+    assert compaction.result()["stopReason"] == "cancelled"
+    orihon.prompt("Go on")
+    assert model.turns[-1].extends(model.turns[-2])
+    assert orihon.items("fold") == []

@@ -1,0 +1,66 @@
+"""Listing, naming, copying and running sessions."""
+
+from threading import Event
+
+import pytest
+
+from harness import RpcError, say
+from session.stored import command, fold, listed, next_request, said_by_user, with_short_tail
+
+
+def test_sessions_are_listed_newest_first_and_can_be_renamed_forked_and_deleted(orihon):
+    assert listed(orihon) == []
+    orihon.prompt("\n  Fix the build\nand more")
+    first = orihon.session_id
+    second = orihon.prompt("/new")["sessionId"]
+    assert listed(orihon) == [first]
+    orihon.prompt("Second")
+    orihon.request("orihon/session/close", sessionId=first)
+    fork = orihon.request("orihon/session/fork", sessionId=first)["sessionId"]
+    orihon.request("orihon/session/rename", sessionId=first, title="重命名")
+    orihon.restart()
+    titles = {info["sessionId"]: info["title"] for info in orihon.request("orihon/session/list")}
+    assert titles == {first: "重命名", fork: "Fork of Fix the build", second: "Second"}
+    assert listed(orihon)[-1] == second
+    orihon.ask("session/delete")
+    for session_id in (second, "../" + first, ""):
+        with pytest.raises(RpcError, match="has no session"):
+            orihon.request("orihon/session/open", sessionId=session_id)
+    assert set(listed(orihon)) == {first, fork}
+
+
+def test_export_writes_the_whole_branch_and_overwrites_nothing(orihon, model, workspace):
+    with_short_tail(orihon).prompt("Before the fold")
+    fold(orihon, model)
+    orihon.prompt("After the fold")
+    orihon.prompt("/export my notes.md")
+    text = (workspace / "my notes.md").read_text()
+    assert text.index("\nBefore the fold\n") < text.index("## Turn 4") < text.index("After the fold")
+    assert "exists already" in command(orihon, "/export my notes.md")
+
+
+def test_sessions_run_side_by_side_and_stopping_or_deleting_one_leaves_the_others(orihon, model):
+    release = Event()
+    model.otherwise = lambda request: say(f"Re: {request.last_text}").held(release)
+    ids = [orihon.new()["sessionId"] for _ in range(3)]
+    turns = [orihon.begin_prompt(f"For {each}", sessionId=each) for each in ids]
+    model.wait_for(count=3)
+    orihon.ask("session/cancel", sessionId=ids[0])
+    orihon.ask("session/delete", sessionId=ids[1])
+    release.set()
+    assert [turn.result()["stopReason"] for turn in turns] == ["cancelled", "cancelled", "end_turn"]
+    assert said_by_user(orihon) == [f"For {ids[2]}"]
+    assert {event["sessionId"] for event in orihon.events if f"For {ids[2]}" in str(event)} == {ids[2]}
+
+
+def test_after_a_handoff_the_old_id_leads_to_the_new_session_until_it_is_opened(orihon, model):
+    old = with_short_tail(orihon).session_id
+    orihon.prompt("/pin Stay")
+    fold(orihon, model, "/handoff")
+    new = orihon.session_id
+    assert orihon.events_of("switched") == [{"type": "switched", "sessionId": old, "to": new}]
+    assert orihon.prompt("Late", sessionId=old)["sessionId"] == new != old
+    assert "<pin>\nStay" in model.turns[-1].text
+    assert "before the handoff" in command(orihon, "/unfold")
+    assert not orihon.open(old)["state"]["readOnly"]
+    assert "Late" not in next_request(orihon, model).text
