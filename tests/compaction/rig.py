@@ -91,7 +91,7 @@ def rig(shared):
     model = stack.enter_context(ScriptedModel())
     orihon.options["settings"] = {}
     orihon.configure(baseUrl=model.url, permissions={"mode": "auto"}, retry={"baseDelayMs": 1})
-    orihon.new()
+    orihon._session_id = None  # A new session looks its model up, so it waits until the test has described that.
     orihon.events.clear()
     yield Rig(orihon, model)
     orihon.ask("session/close")

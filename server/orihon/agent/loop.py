@@ -3,60 +3,28 @@
 import asyncio
 import logging
 from itertools import groupby
-from typing import NamedTuple
 
 from orihon.agent import briefing
 from orihon.agent.agent import Agent
+from orihon.agent.brakes import Brakes, LimitReached, Limits
 from orihon.agent.queue import Ending
 from orihon.agent.step import Step
 from orihon.agent.unfinished import answer_open_calls, end_turn
 from orihon.errors import UserError
-from orihon.model.catalogue import price_of
-from orihon.session.context import Context
 from orihon.session.entries import Block, Failure, Note, Result, StopReason
 from orihon.session.events import NoticeEvent, TurnEndEvent
 
+__all__ = ["Limits", "failure_from", "work"]
+
 logger = logging.getLogger(__name__)
-
-MOST_REPEATS = 8
-
-
-class Limits(NamedTuple):
-    steps: int | None = None
-    dollars: float | None = None
-
-
-class LimitReached(UserError):
-    pass
-
-
-class Rut:
-    """Ends a turn in which the model keeps making the same calls, and they keep failing."""
-
-    def __init__(self) -> None:
-        self._attempt: object = None
-        self._times = 0
-
-    def follow(self, context: Context, calls: list[Block]) -> None:
-        results = [message.entry for message in context.messages if isinstance(message.entry, Result)][-len(calls) :]
-        failed = all(result.outcome.is_error for result in results)
-        attempt = [(call["name"], call["input"]) for call in calls] if failed else None
-        self._attempt, self._times = attempt, self._times + 1 if attempt and attempt == self._attempt else 1
-        if self._times >= MOST_REPEATS:
-            raise UserError(
-                f"The model made the same failing {calls[0]['name']} call {MOST_REPEATS} times in a row. "
-                "Tell it what to do differently, or select another model.",
-                "continue",
-                "select_model",
-            )
 
 
 async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
-    step, rut, spent_before = Step(agent), Rut(), agent.session.log.spent.dollars or 0
+    step, brakes = Step(agent), Brakes(agent, limits)
     while True:
         async with agent.between_steps:
             await _catch_up(agent, is_new=is_new and not step.requests)
-            _check(agent, limits, step.replies, spent_before)
+            brakes.before_step(step.replies)
             if not await step.make_room():
                 return "compacted"
             calls = await step.ask()
@@ -65,7 +33,7 @@ async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
             if not calls:
                 return "end_turn"
             await _run_batch(agent, calls)
-            rut.follow(agent.session.context, calls)
+            brakes.after_batch(calls)
 
 
 async def work(agent: Agent, limits: Limits, *, is_new: bool) -> None:
@@ -96,12 +64,13 @@ async def work(agent: Agent, limits: Limits, *, is_new: bool) -> None:
 
 
 def failure_from(error: Exception) -> Failure:
+    if isinstance(error, ExceptionGroup):  # From calls that ran side by side.
+        return failure_from(error.exceptions[0])
     if isinstance(error, UserError):
         return Failure(str(error), error.actions, is_limit=isinstance(error, LimitReached))
     if isinstance(error, OSError):
-        return Failure(
-            f"{error.strerror or error}: {error.filename}" if error.filename else f"{error.strerror or error}."
-        )
+        cause = f"{error.strerror or error}: {error.filename}" if error.filename else error.strerror or error
+        return Failure(f"{cause}. Check the disk's free space and permissions, then continue.", ["continue"])
     logger.error("Unexpected failure", exc_info=error)
     return Failure(
         f"Orihon failed unexpectedly ({type(error).__name__}: {error}). The log has the details.", ["continue"]
@@ -124,15 +93,6 @@ async def _catch_up(agent: Agent, *, is_new: bool) -> None:
         raise UserError(f"Nothing was sent, because the settings cannot be read. {unusable}", "open_settings")
     if session.archive_is_missing:
         await asyncio.to_thread(session.restore_archive)
-
-
-def _check(agent: Agent, limits: Limits, steps: int, spent_before: float) -> None:
-    if limits.steps is not None and steps >= limits.steps:
-        raise LimitReached(f"Stopped at the limit of {limits.steps} step(s).", "continue")
-    if limits.dollars is not None and price_of(agent.model, agent.settings) is None:
-        raise UserError(f"A cost limit needs a price for {agent.model}. Add one under `prices`.", "open_settings")
-    if limits.dollars is not None and (agent.session.log.spent.dollars or 0) - spent_before >= limits.dollars:
-        raise LimitReached(f"Stopped at the cost limit of ${limits.dollars:g}.", "continue")
 
 
 async def _run_batch(agent: Agent, calls: list[Block]) -> None:

@@ -7,9 +7,11 @@ from orihon.session.messages import Message, calls_of, text_of
 from orihon.session.text import first_line, head_and_tail
 from orihon.session.transcript import arguments_text
 
+SAID_FACTOR = 50
+
 
 def flatten(messages: Iterable[Message], data_characters: int = 1 << 30) -> str:
-    """`data_characters` limits each output, attachment and call."""
+    """`data_characters` limits each output, attachment and call, and a multiple of it what was said."""
     return "\n".join(line for message in messages for line in _lines(message, data_characters))
 
 
@@ -22,7 +24,7 @@ def _lines(message: Message, limit: int) -> Iterator[str]:
         yield _data(head_and_tail(text, limit))
         return
     yield f"[turn {entry.turn} {entry.__struct_config__.tag}]"
-    yield text
+    yield head_and_tail(text, limit * SAID_FACTOR)
     if isinstance(entry, User) and message.placeholder is None:
         yield from (f"attached {each.label}\n{_data(head_and_tail(each.text, limit))}" for each in entry.attached)
     elif isinstance(entry, Assistant):

@@ -9,6 +9,7 @@ from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.failures import BadImages, Overflow
 from orihon.model.request import MAX_BODY_BYTES
+from orihon.session.context import Context
 from orihon.session.entries import Choice, Refusal
 from orihon.session.events import NoticeEvent
 from orihon.session.text import short_count
@@ -28,6 +29,7 @@ async def forestall(host: Host, compactor: Compactor) -> None:
     for _ in range(MOST_RUNGS):
         context, budget, route = host.session.context, budget_of(host), host.caller.route(host.model)
         heavy = context.images > host.caller.endpoints.facts(route).max_images or context.size > MAX_BODY_BYTES
+        heavy = heavy and _past_images(context) > 0
         if not heavy and context.tokens <= budget.ceiling:
             return
         if not heavy and await promote(host):
@@ -37,15 +39,16 @@ async def forestall(host: Host, compactor: Compactor) -> None:
             if _irreducible(host) > stated_window(host, route) * BENEFIT_OF_DOUBT:
                 raise _does_not_fit(host, compactor)
             return
-        if not await _shrink(compactor, budget.window - budget.reserve, 0, heavy=heavy and context.images > 0):
+        if not await _shrink(compactor, budget.window - budget.reserve, 0, heavy=heavy):
             return
 
 
 async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens: int, rung: int) -> None:
     """`rung` counts the refusals of this step before this one."""
-    automatic, is_about_images = is_automatic(host.settings.compaction), error.heavy and host.session.context.images > 0
-    if isinstance(error, BadImages) and not is_about_images:
-        raise error
+    context, automatic = host.session.context, is_automatic(host.settings.compaction)
+    is_about_images = error.heavy and context.images > 0
+    if isinstance(error, BadImages) and not _past_images(context):
+        raise _too_heavy(error)
     is_exact = not is_about_images and _learn_window(host, error, max_tokens)
     may_keep_all = rung < MOST_RUNGS and not error.heavy
     if may_keep_all and ((automatic and await promote(host)) or _has_less_room(host, max_tokens)):
@@ -54,13 +57,11 @@ async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens:
         raise UserError(f"{error} Automatic compaction is off: run /compact, then continue.", "compact", "continue")
     budget = budget_of(host)
     goal = min(budget.ceiling, budget.window - budget.reserve) if is_exact else round(budget.window * BLIND_GOAL_SHARE)
-    if is_about_images or _irreducible(host) <= budget.window:
+    if _may_lighten(context) if is_about_images else _irreducible(host) <= budget.window:
         for harder in range(rung, MOST_RUNGS):
             if await _shrink(compactor, goal, harder, heavy=is_about_images):
                 return
-    if is_about_images:
-        raise UserError(f"{error} Send your message again with fewer or smaller images.", "select_model")
-    raise _does_not_fit(host, compactor)
+    raise _too_heavy(error) if is_about_images else _does_not_fit(host, compactor)
 
 
 async def promote(host: Host) -> bool:
@@ -110,6 +111,20 @@ def _irreducible(host: Host) -> int:
     context = host.session.context
     request = sum(message.tokens for message in context.messages if context.is_current_request(message))
     return context.corrected(sum(context.fixed) + request)
+
+
+def _past_images(context: Context) -> int:
+    return sum(message.images for message in context.messages if not context.is_current_request(message))
+
+
+def _may_lighten(context: Context) -> bool:
+    """Whether to edit the history at all. Where the user's message is most of the bytes, that would only lose it."""
+    request = sum(message.size for message in context.messages if context.is_current_request(message))
+    return _past_images(context) > 0 or request < context.size / 2
+
+
+def _too_heavy(error: Overflow) -> UserError:
+    return UserError(f"{str(error).rstrip('.')}. Send your message with fewer or smaller images.", "select_model")
 
 
 def _does_not_fit(host: Host, compactor: Compactor) -> UserError:

@@ -22,7 +22,6 @@ from orihon.session.context import Context
 from orihon.session.entries import Refusal, Spend, User
 from orihon.session.events import Event, RetryStartEvent
 from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
-from orihon.tools.masking import mask
 
 RETRIES = 2  # Few, since a fold that fails is tried again later and the work goes on meanwhile.
 REPLY_TOKENS = 16_000  # Thinking counts against it too.
@@ -60,6 +59,7 @@ class Summariser:
         self._context: Context = self.host.session.context
         self._messages = list(self._context.messages)
         self._last_sent, self._previous = last_sent(self._context), self._context.summary
+        self._is_last_try = False  # It asks for half the length, and forgives a missing closing tag.
 
     async def summarise(self) -> str:
         """Raises a `UserError` if no way gives a usable summary."""
@@ -77,7 +77,8 @@ class Summariser:
             raise  # Another way of asking would meet the same.
         except (Unusable, ModelError) as error:
             self.report(f"Asking again in another way ({error})")
-        return await self._checked(partial(self._from_transcript, main, terse=True))
+        self._is_last_try = True
+        return await self._checked(partial(self._from_transcript, main))
 
     async def _checked(self, way: Callable[[], Awaitable[str]]) -> str:
         summary = await way()
@@ -98,7 +99,7 @@ class Summariser:
 
     def _prefix_tokens(self) -> int:
         estimate = sum(self._context.fixed) + sum(message.tokens for message in self._messages[: self._prefix_end()])
-        return self._context.corrected(estimate + estimate_tokens(self._instruction(flat=False, terse=False)))
+        return self._context.corrected(estimate + estimate_tokens(self._instruction(flat=False)))
 
     def _prefix_fits(self) -> bool:
         budget = budget_of(self.host)
@@ -116,18 +117,18 @@ class Summariser:
             wanted = self._reply_tokens() + thinking_budget(facts, host.thinking)
             max_tokens = min(wanted, facts.max_output, budget.room_for_reply(self._prefix_tokens()))
             fields = options(route.model, facts, host.thinking, max_tokens)
-            messages, instruction = self._messages[: self._prefix_end()], self._instruction(flat=False, terse=False)
+            messages, instruction = self._messages[: self._prefix_end()], self._instruction(flat=False)
             body = conversation_body(fields, setup, messages, breakpoints, host.settings.cache_ttl, instruction)
             return Request(body, "summary", max_tokens)
 
         return await self._ask(host.model, build, self._prefix_tokens())
 
-    async def _from_transcript(self, model: str, *, terse: bool = False) -> str:
+    async def _from_transcript(self, model: str) -> str:
         host = self.host
         await host.caller.endpoints.discover(host.caller.route(model))
         whole, clipped = flatten(self.cut.span), flatten(self.cut.span, PIECE_DATA_CHARACTERS)
         rest, summary, refusals, most = whole, self._previous, 0, len(whole)
-        system, instruction = prompt("flat_system"), self._instruction(flat=True, terse=terse)
+        system, instruction = prompt("flat_system"), self._instruction(flat=True)
         while rest:
             window = window_of(host, host.caller.route(model))
             max_tokens = min(self._reply_tokens(), window // 5)
@@ -173,16 +174,16 @@ class Summariser:
             route = self.host.caller.route(model)
             # Without a stated limit, the room for the reply may be what did not fit.
             shown = error.limit or tokens + build(route).max_tokens // 4
-            if not error.heavy and shown < window_of(self.host, route):
+            if not (error.heavy and self._context.images) and shown < window_of(self.host, route):
                 self.host.record(Refusal(model=route.model, window=shown))
             raise
         self._pay(reply)
-        return mask(_summary_in(reply), self.host.caller.endpoints.credentials.secrets(self.host.settings))
+        return _summary_in(reply, lenient=self._is_last_try)
 
     def _pay(self, reply: Reply) -> None:
         self.host.record(Spend(usage=reply.usage))
 
-    def _instruction(self, *, flat: bool, terse: bool) -> str:
+    def _instruction(self, *, flat: bool) -> str:
         extra = [prompt("handoff")] if self.is_handoff else []
         if standing := self.host.settings.compaction.instructions.strip():
             extra.append(f"The user's standing instructions for summaries: {standing}")
@@ -194,7 +195,7 @@ class Summariser:
         whole = "all but its most recent messages" if self.cut.tail else "all of it"
         return prompt("summary").format(
             span="the transcript above, and the earlier summary if there is one" if flat else whole,
-            words=round(budget_of(self.host).summary * WORDS_PER_TOKEN / (2 if terse else 1)),
+            words=round(budget_of(self.host).summary * WORDS_PER_TOKEN / (2 if self._is_last_try else 1)),
             extra="".join(f"\n{text}\n" for text in extra),
         )
 
@@ -208,15 +209,17 @@ def _piece(text: str, tokens: int) -> str:
     return piece[:line_end] if line_end and len(piece) < len(text) else piece
 
 
-def _summary_in(reply: Reply) -> str:
+def _summary_in(reply: Reply, *, lenient: bool) -> str:
     tagged = _TAGGED.search(reply.text)
     summary = (tagged[1] if tagged else reply.text).strip()
     if reply.calls:
         raise Unusable("the model called a tool in place of summarising")
     if reply.stop_reason == "refusal" or (len(summary) < 600 and _REFUSAL.match(summary)):
         raise Unusable("the model declined to summarise")
-    # Some gateways give no reason, and then only the closing tag shows that it is whole.
-    if reply.stop_reason not in ("end_turn", "stop_sequence") and (reply.stop_reason or "</summary>" not in reply.text):
+    # Some gateways give no reason or a wrong one, so the tags count too.
+    is_closed = "</summary>" in reply.text
+    has_ended = reply.stop_reason in ("end_turn", "stop_sequence") or (reply.stop_reason is None and is_closed)
+    if not has_ended or (tagged and not is_closed and not lenient):
         raise Unusable("the summary was cut off")
     if not summary:
         raise Unusable("the summary was empty")

@@ -47,7 +47,7 @@ _SIGNATURE = re.compile(
     r"|thinking.{0,80}(signature|cannot be modified)",
     re.IGNORECASE,
 )
-_OUTPUT_CAP = re.compile(r"max_tokens: \d+ > (\d+)")
+_OUTPUT_CAP = re.compile(r"max_tokens(?:: \d+ > |.{0,60}? supports at most | is \[1, )(\d+)")
 _STREAM_STATUS = {
     "invalid_request_error": 400,
     "authentication_error": 401,

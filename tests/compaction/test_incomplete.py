@@ -1,0 +1,77 @@
+"""Replies that fall short, and models that do."""
+
+import pytest
+
+from harness import call, filler, say, think
+
+HALF_A_WRITE = call("write", path="partial.txt", content=filler(2_000))
+
+
+def test_at_the_output_cap_it_retries_with_a_higher_one_then_keeps_the_text_and_asks_for_the_rest(rig):
+    rig.turn(say("First try").stopping("max_tokens"), say("Second try").stopping("max_tokens"), "The rest")
+    first, second, third = rig.model.turns
+    assert second.body["max_tokens"] > first.body["max_tokens"]
+    assert "First try" not in third.text
+    assert "Second try" in third.text
+    assert "Go on from there" in third.last_text
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        HALF_A_WRITE.stopping("max_tokens", after=0.5),
+        HALF_A_WRITE.stopping("model_context_window_exceeded", after=0.5),
+        HALF_A_WRITE.stopping("tool_use", after=0.5),
+        HALF_A_WRITE.stopping("schema_enforcement_failed"),
+        HALF_A_WRITE.stopping("a_new_reason"),
+        say(""),
+        think("Hm"),
+    ],
+    ids=["cap", "window", "broken", "schema", "unknown", "empty", "only thinking"],
+)
+def test_an_unusable_reply_runs_nothing_and_three_end_the_turn(rig, reply):
+    assert "3 times" in rig.failure(reply, reply, reply)["message"]
+    assert len(rig.model.turns) == 3
+    assert not (rig.workspace / "partial.txt").exists()
+    rig.turn(reply, "Done")
+
+
+def test_a_reply_that_the_window_cut_off_promotes_where_it_can(rig):
+    rig.set(promotion=["claude-opus-5-6"])
+    rig.model.set("claude-sonnet-5-6", window=100_000)
+    rig.turn(say("Dropped").stopping("model_context_window_exceeded"))
+    assert rig.model.turns[-1].model == "claude-opus-5-6"
+    assert "Dropped" not in rig.model.turns[-1].text
+
+
+def test_a_reply_that_the_window_cut_off_compacts_above_the_threshold(rig):
+    rig.set(window=100_000, compaction={"background": False})
+    rig.turn(*(rig.talk(11_000) for _ in range(7)), say("Dropped").stopping("model_context_window_exceeded"))
+    assert rig.applied == ["incomplete"]
+
+
+def test_a_window_that_keeps_cutting_replies_off_is_learnt(rig):
+    rig.chat(6, 10_000)
+    rig.model.otherwise = lambda request: (
+        say("Cut").stopping("model_context_window_exceeded") if request.tokens > 50_000 else "Whole"
+    )
+    rig.turn()
+    assert rig.orihon.context()["window"] < 65_000
+
+
+def test_a_paused_turn_goes_on_a_new_stop_reason_ends_it_and_a_refusal_is_told(rig):
+    rig.turn(say("So far").stopping("pause_turn"), say("All").stopping("a_new_reason"))
+    assert "So far" in rig.model.turns[1].text
+    assert "declined" in rig.failure(HALF_A_WRITE.stopping("refusal"))["message"]
+    assert len(rig.model.turns) == 3
+    assert not (rig.workspace / "partial.txt").exists()
+
+
+def test_a_model_that_repeats_one_failing_call_is_stopped(rig):
+    rig.turn(*[rig.read(10)] * 9, *(call("read", path=f"missing{number}") for number in range(9)))
+    before = len(rig.model.turns)
+    rig.model.otherwise = call("read", path="missing")
+    error = rig.failure()
+    assert "the same failing read call 8 times" in error["message"]
+    assert "continue" in error["actions"]
+    assert len(rig.model.turns) - before == 8

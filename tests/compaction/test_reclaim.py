@@ -1,0 +1,50 @@
+import itertools
+import re
+
+from harness import SUMMARY, call, filler, think
+
+
+def whole(request):
+    return set(re.findall(r"^<(\S+)\.txt>", request.text, re.MULTILINE))
+
+
+def test_old_large_results_go_to_the_archive_in_one_edit_with_no_model(rig):
+    skill = rig.workspace / ".orihon" / "skills" / "fold" / "SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text(f"---\nname: fold\ndescription: Folds paper\n---\n<skill.txt>\n{filler(3_000)}")
+    rig.set(window=200_000)
+    steps = [think("Hm") + rig.read(6_000, f"large{number}.txt") for number in range(23)]
+    rig.turn(call("skill", name="fold"), rig.read(1_000, "small.txt"), *steps)
+
+    assert not rig.model.summaries
+    assert re.fullmatch(r"✦ reclaimed stale tool output · ~\d+k → ~\d+k tokens", *rig.lines)
+    (edited,) = [new for old, new in itertools.pairwise(rig.model.turns) if not new.extends(old)]
+    assert {"skill", "small"} < whole(edited)
+    assert len(whole(edited) - {"skill", "small"}) == 7  # The newest 40,000 tokens.
+    assert all(block["type"] != "thinking" for block in edited.blocks)
+
+    pointer = re.search(r"\[Output truncated - \d+ tokens: read large0.txt; full text in `(.+?)`\]", edited.text)[1]
+    rig.turn(call("read", path=pointer))
+    assert "<large0.txt>" in rig.model.turns[-1].results[0]
+
+
+def test_the_newest_six_results_stay_whatever_they_weigh(rig):
+    rig.set(window=130_000, compaction={"background": False})
+    rig.turn(*(rig.read(9_000, f"n{number}.txt") for number in range(13)))
+    edited = next(request for request in rig.model.turns if "[Output truncated" in request.text)
+    assert len(whole(edited)) == 6
+
+
+def test_a_reclaim_that_is_not_enough_is_applied_together_with_the_fold(rig):
+    rig.set(window=100_000, compaction={"background": False})
+    rig.turn(*(rig.read(4_000) for _ in range(12)))
+    rig.chat(3, 10_000)
+    assert rig.applied == ["threshold"]
+    assert SUMMARY in rig.next_request().text
+
+
+def test_thinking_that_an_edit_drops_counts_towards_what_it_frees(rig):
+    rig.set(window=200_000)
+    rig.turn(*(think(filler(6_000)) + rig.read(4_000) for _ in range(15)))
+    assert rig.lines[0].startswith("✦ reclaimed")
+    assert not rig.model.summaries
