@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from copy import copy
 from typing import BinaryIO
 
 from orihon.errors import UserError
@@ -81,4 +82,4 @@ class Jobs:
 
     def list(self) -> list[Job]:
         """Those that run, and the last few that have ended."""
-        return list(self._jobs.values())
+        return [copy(job) for job in self._jobs.values()]  # Copies, so that a caller can tell what has changed.
