@@ -52,6 +52,8 @@ export interface EditorCalls {
   keepAttachments(attachments: Attachment[]): unknown;
   copy(text: string): unknown;
   openFile(path: string, line: number | null): unknown;
+  /** A path as a reply wrote it, and the file of that name that a tool has used, if any. */
+  openReference(path: string, line: number | null, used: string | null): unknown;
   openText(entryId: number, name: string): unknown;
   openChange(entryId: number, path: string): unknown;
   openApproval(approvalId: number): unknown;

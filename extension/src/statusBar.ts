@@ -22,7 +22,8 @@ export function showMeter(sessions: Sessions): Disposable {
 
 /** It is not marked as trusted, so no command link in it could run. */
 function tooltip({ state, meter }: OpenSession): MarkdownString {
-  const rows = [...meter.buckets.map(({ name, tokens }) => [capitalized(name), short(tokens)]), ...meterFacts(meter)];
+  const buckets = meter.buckets.map(({ name, tokens }) => [capitalized(name), short(tokens)]);
+  const rows = [...buckets, ["**Session**", ""], ...meterFacts(meter)];
   return new MarkdownString()
     .appendMarkdown("**Orihon** · ")
     .appendText(state.scripted ? "scripted demo" : state.model)

@@ -36,6 +36,13 @@ editorTest(
       () => window.button("Open transcript").click(),
       () => window.chat.getByRole("link", { name: "[turn 1]" }).click(),
       () => window.command("Orihon: Open archived transcript"),
+      () =>
+        window.send('/recall "Read the first file"').then(() =>
+          window
+            .button(/\.md line \d+$/)
+            .first()
+            .click(),
+        ),
     ];
     for (const open of ways) {
       await open();

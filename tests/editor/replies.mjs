@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { editorTest, eventually } from "./harness/index.mjs";
+import { call, editorTest, eventually } from "./harness/index.mjs";
 
 editorTest("HTML, command links and remote images in a reply stay text", async ({ studio, window, model, page }) => {
   const fetched = [];
@@ -31,8 +31,8 @@ editorTest(
   async ({ studio, window, page }) => {
     studio.write("src/fold.py", "one = 1\ntwo = 2\nthree = 3\n");
     const reply =
-      "```python\nreturn 'a < b'\n```\n\nSee `src/fold.py:3`, [the top](src/fold.py#L2), `app.run` and setup.py.\n\nDone.";
-    await studio.turn("Show me", reply);
+      "```python\nreturn 'a < b'\n```\n\nSee `src/fold.py:3`, [the top](fold.py#L2), `app.run` and setup.py.\n\nDone.";
+    await studio.turn("Show me", call("read", { path: "src/fold.py" }), reply);
 
     assert.equal(await window.chat.locator(".hljs-keyword").innerText(), "return");
     await window.button("Copy code").click();

@@ -2,7 +2,7 @@
 
 import { commands, type Disposable, env } from "vscode";
 import type { NextStep } from "../../shared/bridge";
-import { openFile } from "../editor/files";
+import { findFile, openFile } from "../editor/files";
 import type { Snapshots } from "../editor/snapshots";
 import { editSummary } from "../editor/summaries";
 import { Problem } from "../problem";
@@ -32,6 +32,11 @@ export function editorCalls(server: Server, sessions: Sessions, snapshots: Snaps
   return {
     takeStep,
     openFile,
+    openReference(path, line, used) {
+      // The demo works in a folder of its own, so none of its paths is the workspace's.
+      const inWorkspace = server.demo ? undefined : findFile(path);
+      return openFile(inWorkspace ?? used ?? path, line);
+    },
     runCommand: (command) => commands.executeCommand(`orihon.${command}`),
     showSession: (sessionId) => sessions.show(sessionId),
     closeSession: (sessionId) => sessions.close(sessionId),

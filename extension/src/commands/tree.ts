@@ -1,11 +1,11 @@
 /** The session's tree: walk to any entry, label it, or branch from it. */
 
-import { window, workspace } from "vscode";
+import { type QuickPickItem, QuickPickItemKind, window, workspace } from "vscode";
 import type { EntryRef, TreeNode } from "../../shared/wire";
 import { inert } from "../inert";
 import type { Commands, Parts } from "./parts";
 import { button, pick } from "./pick";
-import { treeRows } from "./treeRows";
+import { type TreeRow, treeRows } from "./treeRows";
 
 const LABEL = button("tag", "Label");
 const ICONS: Record<TreeNode["kind"], string> = {
@@ -14,6 +14,7 @@ const ICONS: Record<TreeNode["kind"], string> = {
   result: "tools",
   compaction: "fold",
 };
+const TEXT_CHARACTERS = 56; // So that the remarks beside it stay in sight.
 const INDENT = "\u2003\u2003";
 
 /** Moves the session to an entry. A user's message comes back as the draft, to be edited and sent again. */
@@ -32,6 +33,25 @@ export async function branchAt({ server, panel }: Parts, entry: EntryRef): Promi
   await panel.compose({ text: text ?? undefined });
 }
 
+/** A line stands above each of the user's messages. */
+function itemsOf({ node, depth, forks }: TreeRow, isHead: boolean): Array<QuickPickItem & { node?: TreeNode }> {
+  const indent = INDENT.repeat(depth - Number(forks)) + (forks ? "↳\u2003 " : "");
+  const text = node.text.length > TEXT_CHARACTERS ? `${[...node.text].slice(0, TEXT_CHARACTERS).join("")}…` : node.text;
+  const remarks = [
+    node.label && `$(tag) ${inert(node.label)}`,
+    isHead && "you are here",
+    node.folded && "folded",
+    !node.onBranch && "other branch",
+  ];
+  const item = {
+    node,
+    label: `${indent}$(${ICONS[node.kind]}) ${inert(text)}`,
+    description: remarks.filter(Boolean).join(" · "),
+    buttons: [LABEL],
+  };
+  return node.kind === "user" ? [{ label: `turn ${node.turn}`, kind: QuickPickItemKind.Separator }, item] : [item];
+}
+
 export function treeCommands(parts: Parts): Commands {
   const { server, sessions } = parts;
 
@@ -39,27 +59,14 @@ export function treeCommands(parts: Parts): Commands {
     const { sessionId } = await sessions.ready();
     const nodes = await server.request("orihon/tree/list", { sessionId });
     const head = nodes.findLast(({ onBranch }) => onBranch);
-    const items = treeRows(nodes).map(({ node, depth, forks }) => ({
-      node,
-      label: `${INDENT.repeat(depth - Number(forks))}${forks ? "↳\u2003 " : ""}$(${ICONS[node.kind]}) ${inert(node.text)}`,
-      description: [
-        node.label && `$(tag) ${inert(node.label)}`,
-        `turn ${node.turn}`,
-        node.folded && "folded",
-        !node.onBranch && "other branch",
-        node === head && "you are here",
-      ]
-        .filter(Boolean)
-        .join(" · "),
-      buttons: [LABEL],
-    }));
+    const items = treeRows(nodes).flatMap((row) => itemsOf(row, row.node === head));
     const { item, button } = await pick({
       title: "Session tree",
       placeholder: items.length ? "Choose an entry to go on from. Nothing is deleted." : "This session is empty",
       items,
-      active: items.find(({ node }) => node.entryId === (at ?? head?.entryId)),
+      active: items.find(({ node }) => node?.entryId === (at ?? head?.entryId)),
     });
-    if (!item) return;
+    if (!item?.node) return;
     const entry = { sessionId, entryId: item.node.entryId };
     if (!button) return branchAt(parts, entry);
     const value = item.node.label ?? "";

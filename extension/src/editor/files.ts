@@ -2,10 +2,14 @@ import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { commands, Range, Uri, workspace } from "vscode";
 
+export function findFile(path: string): string | undefined {
+  const folders = workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [""];
+  return folders.map((folder) => resolve(folder, path)).find(existsSync);
+}
+
 /** Opens what a reply or a tool call refers to. A path that is not there as written goes to Quick Open. */
 export async function openFile(path: string, line: number | null = null): Promise<void> {
-  const folders = workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [""];
-  const found = folders.map((folder) => resolve(folder, path)).find(existsSync);
+  const found = findFile(path);
   if (!found) {
     await commands.executeCommand("workbench.action.quickOpen", line ? `${path}:${line}` : path);
   } else if (statSync(found).isDirectory()) {

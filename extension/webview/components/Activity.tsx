@@ -42,7 +42,7 @@ function PlanCard() {
     return request("orihon/plan/answer", { answer: choice });
   }
   return (
-    <section class="card approval" aria-label="Plan">
+    <section class="card approval plan" aria-label="Plan">
       <h2>Go ahead with this plan?</h2>
       <div class="buttons">
         <Button kind="primary" onClick={() => answer("approve")}>

@@ -6,22 +6,20 @@ import { contextShown } from "../session";
 const FILLED_BUCKETS = 5;
 
 export function ContextBar({ meter }: { meter: Meter }) {
+  const text = reading(meter) + (meter.dollars ? ` · ${dollars(meter.dollars)}` : "");
   return (
     <button
       type="button"
       class={pastBatchThreshold(meter) ? "context-bar full" : "context-bar"}
       title="Show context"
-      aria-label={`Context: ${reading(meter)} tokens`}
+      aria-label={`Context: ${text}`}
       aria-expanded={contextShown.value}
       onClick={() => {
         contextShown.value = !contextShown.value;
       }}
     >
       <Stack meter={meter} />
-      <span>
-        {reading(meter)}
-        {meter.dollars ? ` · ${dollars(meter.dollars)}` : ""}
-      </span>
+      <span>{text}</span>
     </button>
   );
 }

@@ -2,6 +2,7 @@ import { useMemo } from "preact/hooks";
 import { editor } from "../host";
 import { type Block, parseBlocks, renderBlock } from "../markdown";
 import { parseReference } from "../references";
+import { rows } from "../session";
 
 const COPIED_MS = 1200;
 
@@ -29,7 +30,7 @@ function activate(event: Event): void {
   const { file, turn } = target.dataset;
   if (file) {
     const { path, line } = parseReference(file);
-    void editor("openFile", path, line);
+    void editor("openReference", path, line, usedAs(path));
   } else if (turn) {
     void editor("openTurn", Number(turn));
   } else {
@@ -37,4 +38,10 @@ function activate(event: Event): void {
     target.classList.replace("codicon-copy", "codicon-check");
     setTimeout(() => target.classList.replace("codicon-check", "codicon-copy"), COPIED_MS);
   }
+}
+
+/** A reply often names a file that it has just read by its last part alone. */
+function usedAs(path: string): string | null {
+  const used = rows.value.map((row) => (row.kind === "tool" ? row.path : null));
+  return used.findLast((whole) => whole?.replaceAll("\\", "/").endsWith(`/${path}`)) ?? null;
 }

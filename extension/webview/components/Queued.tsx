@@ -10,8 +10,9 @@ export function Queued({ message }: { message: QueuedMessage }) {
   const withdraw = () => request("orihon/queue/edit", { key: message.key, text: null });
   return (
     <li class="line">
-      <Icon name="watch" />
-      <span class="clipped grow" title={message.text}>
+      <Icon name="newline" />
+      <span class="tool-name">Queued</span>
+      <span class="clipped grow muted" title={message.text}>
         {message.text}
       </span>
       <IconButton icon="edit" label="Edit queued message" onClick={() => setEditing(true)} />
