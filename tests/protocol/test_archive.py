@@ -103,7 +103,7 @@ def test_a_fork_keeps_its_pointers_when_the_original_is_deleted_with_its_archive
     orihon.open(orihon.ask("session/fork")["sessionId"])
     orihon.request("orihon/session/delete", sessionId=original)
     assert [*workspace.rglob(original), *home.rglob(original)] == []
-    assert "short\n" in read_all(orihon, model, pointers) or "short" in model.turns[-1].results
+    assert "short" in read_all(orihon, model, pointers)
     assert listed(orihon) == [orihon.session_id]
 
 
@@ -142,7 +142,9 @@ def test_the_archive_goes_beside_the_log_where_the_workspace_is_no_place(orihon,
 
 
 def test_secrets_stay_out_of_the_archive_and_recall_wherever_they_were_repeated(orihon, model, workspace):
-    (workspace / ".env").write_text("HOST=localhost\nDB_PASSWORD='swordfish-1'\nNOTE=plaintopaz\n" + "# pad\n" * 900)
+    (workspace / ".env").write_text(
+        "HOST=localhost\nOTHER_PASSWORD=password\nDB_PASSWORD='swordfish-1'\nNOTE=plaintopaz\n" + "# pad\n" * 900
+    )
     tool(orihon, model, call("read", path=".env"))
     with pytest.raises(RpcError, match="secret file"):
         orihon.ask("entry/pin", entryId=entry_id(orihon, "read .env"))
@@ -159,6 +161,7 @@ def test_secrets_stay_out_of_the_archive_and_recall_wherever_they_were_repeated(
     orihon.prompt("/shake")
     texts = [path.read_text() for path in files_in(workspace / ".orihon")]
     model.summariser = "## Goal\nRotate swordfish-2 [turn 2]."
+    fold(orihon, model, "/handoff")
     fold(orihon, model)
     orihon.prompt("/export")
     texts += [path.read_text() for path in files_in(workspace / ".orihon")]

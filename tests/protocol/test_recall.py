@@ -88,4 +88,5 @@ def test_recall_reaches_back_through_handoffs_and_follows_the_archive_setting(or
     assert "marzipan" in tool(orihon, model, call("read", path=answer.split("`")[1]))
     assert not (workspace / ".orihon").exists()
     orihon.request("orihon/session/delete", sessionId=first)
-    assert first not in command(orihon, "/recall Pick a word").split("\n")[0]
+    assert f"{first}/turns" in answer
+    assert "· user ·" not in command(orihon, "/recall Pick")

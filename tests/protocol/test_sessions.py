@@ -4,7 +4,7 @@ from threading import Event
 
 import pytest
 
-from harness import RpcError, say
+from harness import RpcError, call, filler, say
 from session.stored import command, fold, listed, next_request, said_by_user, with_short_tail
 
 
@@ -64,3 +64,15 @@ def test_after_a_handoff_the_old_id_leads_to_the_new_session_until_it_is_opened(
     assert "before the handoff" in command(orihon, "/unfold")
     assert not orihon.open(old)["state"]["readOnly"]
     assert "Late" not in next_request(orihon, model).text
+
+
+def test_a_handoff_in_the_middle_of_a_turn_carries_the_request_on_and_closes_the_old_session(orihon, model, workspace):
+    (workspace / "notes").write_text(filler(1000))
+    compaction = {"strategy": "handoff", "background": False}
+    old = with_short_tail(orihon, contextWindow=16_000, compaction=compaction).session_id
+    model.otherwise = lambda request: "Done" if len(model.turns) > 25 else call("read", path="notes")
+    assert orihon.prompt("The one request")["stopReason"] == "end_turn"
+    assert {request.text.count("The one request") for request in model.turns} == {1}
+    assert len(listed(orihon)) == len(orihon.events_of("switched")) + 1 > 2
+    assert not orihon.restart()["state"]["canContinue"]
+    assert orihon.open(old)["page"]["items"][-1]["stopReason"] == "compacted"

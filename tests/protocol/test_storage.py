@@ -116,7 +116,7 @@ def test_a_full_disk_at_any_point_of_a_turn_gives_a_clear_error_and_the_session_
     process, log = psutil.Process(orihon.process.pid), log_of(home, orihon.session_id)
     model.otherwise = lambda request: "Done" if request.results else call("read", path="a") + call("read", path="a")
     usual = process.rlimit(psutil.RLIMIT_FSIZE)
-    for room in range(0, 10_000, 110):
+    for room in range(0, 10_000, 90):
         process.rlimit(psutil.RLIMIT_FSIZE, (log.stat().st_size + room, usual[1]))
         result = orihon.prompt(f"Room for {room}")
         process.rlimit(psutil.RLIMIT_FSIZE, usual)
@@ -125,6 +125,7 @@ def test_a_full_disk_at_any_point_of_a_turn_gives_a_clear_error_and_the_session_
         assert "could not be saved" in result["error"]["message"], room
         assert not orihon.state["busy"]
         assert orihon.ask("session/continue")["stopReason"] == "end_turn"
+        assert "stopped early" not in model.turns[-1].text
         assert model.turns[-1].text.count(f"Room for {room}\n") == 1
         assert [item for item in orihon.items("tool") if item["status"] == "running"] == []
     assert 1000 < room < 9000

@@ -152,3 +152,11 @@ def test_each_folder_of_a_workspace_is_inside_it_for_as_long_as_it_is_listed(ori
     assert orihon.request("orihon/files/search", query="note") == [str(other / "note")]
     orihon.notify("workspace/didChangeWorkspaceFolders", event={"added": [], "removed": folders[1:]})
     assert tool(orihon, model, read).startswith("Denied")
+
+
+def test_a_job_is_shown_until_it_is_stopped(orihon, model):
+    tool(with_short_tail(orihon), model, call("shell", command="sleep 60", background=True))
+    (job,) = orihon.state["jobs"]
+    assert job["exitCode"] is None
+    orihon.ask("job/stop", jobId=job["id"])
+    wait_until(lambda: orihon.state["jobs"][0]["exitCode"] is not None, "the job's end")

@@ -33,3 +33,16 @@ def test_the_excerpt_is_the_line_with_the_most_of_the_query(store):
         assert recall(session, "lost connection 42").endswith("\n  connection 42 was lost")
         assert recall(session, "42").endswith("\n  connection 42 was lost")
         assert recall(session, "连接").endswith("\n  v2连接")
+
+
+def test_an_index_that_is_ahead_of_its_log_is_built_again(store):
+    with closing(store.create()) as session:
+        session.append(e.User(turn=1, text="Synced"))
+        synced = session.log.path.read_bytes()
+        session.append(e.User(turn=2, text="Lost"))
+        session.append(e.User(turn=3, text="Lost"))
+        recall(session, "Lost")
+    session.log.path.write_bytes(synced)
+    with closing(store.open(session.id)) as reopened:
+        reopened.append(e.User(turn=2, text="Later"))
+        assert (recall(reopened, "Later")[:6], recall(reopened, "Lost")[:7]) == ("turn 2", "Nothing")

@@ -10,6 +10,7 @@ from orihon.agent.agent import Agent
 from orihon.agent.loop import Limits, failure_from, work
 from orihon.agent.queue import Ending
 from orihon.agent.state import has_plan
+from orihon.agent.unfinished import end_answered_turn
 from orihon.compaction.triggers import Trigger
 from orihon.errors import UserError
 from orihon.session.entries import Assistant, Attached, Choice, Pending, Pin, Unpin
@@ -51,6 +52,8 @@ async def prompt(agent: Agent, text: str, attachments: list[Attach], limits: Lim
 
 async def resume(agent: Agent) -> Ending:
     agent.session.require_writable()
+    if not agent.turn and end_answered_turn(agent) and not agent.queue.messages:
+        return Ending("end_turn")
     if agent.session.context.is_answered and not agent.queue.messages:
         raise UserError("The last turn is finished. Send a message to go on.")
     ended = agent.queue.wait(secrets.token_hex(4))

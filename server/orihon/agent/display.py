@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING, Literal
 
+import msgspec
+
 from orihon.agent.state import state_of
 from orihon.compaction.limits import meter_of
 from orihon.session import events as ev
@@ -30,7 +32,7 @@ class Display:
         self._retrying: str | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._closed = False
-        self._sent: tuple[ev.SessionState | None, ev.Meter | None] = None, None
+        self._sent: dict[type, object] = {}  # Copies, since a state's parts may change in place.
 
     def emit(self, event: ev.Event) -> None:
         match event:
@@ -94,12 +96,10 @@ class Display:
         for call_id, text in self._unsent_output.items():
             self._send(ev.ToolOutputEvent(key=self._running[call_id].key, text=text))
         self._unsent_output = {}
-        state, meter = self._state(), meter_of(self._agent)
-        if state != self._sent[0]:
-            self._send(ev.StateEvent(state=state))
-        if meter != self._sent[1]:
-            self._send(ev.MeterEvent(meter=meter))
-        self._sent = state, meter
+        for event in ev.StateEvent(state=self._state()), ev.MeterEvent(meter=meter_of(self._agent)):
+            if (copy := msgspec.to_builtins(event)) != self._sent.get(type(event)):
+                self._sent[type(event)] = copy
+                self._send(event)
 
     def close(self) -> None:
         self.publish()

@@ -35,17 +35,17 @@ def end_turn(agent: Agent, stop_reason: StopReason, error: Failure | None = None
 
 def end_interrupted_turn(agent: Agent) -> None:
     log, context = agent.session.log, agent.session.context
-    last = next((stub for stub in log.ancestry(log.head) if stub.type in (*SAID, "turn_end", "branch")), None)
-    if last is None or last.type not in SAID or context.turn_end or not context.turn:
-        return
-    reply = log.read(last.id)
-    if (
-        isinstance(reply, Assistant)
-        and reply.stop_reason == "end_turn"
-        and not reply.discarded
-        and not context.open_calls
-    ):
-        end_turn(agent, "end_turn")
-    else:
+    last = next((stub for stub in log.ancestry(log.head) if stub.type in (*SAID, "branch")), None)
+    if last and last.type in SAID and context.turn and not context.turn_end and not end_answered_turn(agent):
         answer_open_calls(agent)
         end_turn(agent, "error", Failure("Orihon was stopped during this turn.", ["continue"]))
+
+
+def end_answered_turn(agent: Agent) -> bool:
+    """Close a turn whose final answer was saved and whose end was not. Going on with it would invent work."""
+    context = agent.session.context
+    reply = context.messages[-1].entry if context.messages else None
+    if not isinstance(reply, Assistant) or reply.stop_reason != "end_turn" or context.open_calls or context.is_answered:
+        return False
+    end_turn(agent, "end_turn")
+    return True

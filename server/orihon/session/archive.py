@@ -44,9 +44,8 @@ def name_in(pointer: str | None) -> str:
 class Archive:
     """Its methods block, and are safe in any thread."""
 
-    def __init__(self, log: Log, blobs: Blobs, site: Site) -> None:
-        self._log, self._blobs, self._site = log, blobs, site
-        self.secrecy = Secrecy(log, site.mask)
+    def __init__(self, log: Log, blobs: Blobs, site: Site, secrecy: Secrecy) -> None:
+        self._log, self._blobs, self._site, self._secrecy = log, blobs, site, secrecy
         self.title = ""
         self._folds: dict[int, Compaction | None] = {}
         self._restoring, self._writing = threading.RLock(), threading.Lock()
@@ -60,7 +59,7 @@ class Archive:
     def pointer(self, name: str) -> str:
         """A path that `read` takes as it stands. It is relative where it can be, to outlast a rename."""
         path = self.folder / name
-        beside_log = self.folder.parent == self._site.beside_logs
+        beside_log = path.is_relative_to(self._site.beside_logs)
         return (path if beside_log else path.relative_to(self._site.workspace)).as_posix()
 
     def folds(self) -> list[Compaction]:
@@ -185,9 +184,9 @@ class Archive:
         if self._has(name := file_name(entry)):
             return
         if isinstance(entry, Result) and not entry.outcome.images:
-            self._write(name, self.secrecy.redact(entry.outcome.text).encode())
+            self._write(name, self._secrecy.redact(entry.outcome.text).encode())
         else:
-            secret_calls = self.secrecy.secret_calls(entry) if isinstance(entry, Assistant) else set()
+            secret_calls = self._secrecy.secret_calls(entry) if isinstance(entry, Assistant) else set()
             self._write(name, self._markdown(transcript.render_entry(entry, self.pointer, secret_calls)))
 
     def _save_blobs(self, entry: Said) -> None:
@@ -212,19 +211,19 @@ class Archive:
         parent = self._log.header.handed_off_from
         earlier = f"{self.pointer('').rpartition('/')[0]}/{parent}/{INDEX}" if parent else None
         index = transcript.render_index(self.title, [*self._own_folds(), *pending], notes, earlier)
-        self._write(INDEX, self.secrecy.redact(index).encode())
+        self._write(INDEX, self._secrecy.redact(index).encode())
 
     def _markdown(self, blocks: Iterable[str]) -> Iterator[bytes]:
         remaining = iter(blocks)
         while batch := list(islice(remaining, _BLOCKS_AT_ONCE)):
-            yield self.secrecy.redact("\n\n".join([*batch, ""])).encode()
+            yield self._secrecy.redact("\n\n".join([*batch, ""])).encode()
 
     def _copy(self, name: str, blob: str) -> None:
         if self._has(name) or not (source := self._blobs.path(blob)).exists():
             return
         pieces = pieces_of(source)
-        if name.endswith(".txt") and self.secrecy.values:
-            pieces = (self.secrecy.redact(piece.decode(errors="replace")).encode() for piece in pieces)
+        if name.endswith(".txt") and self._secrecy.values:
+            pieces = (self._secrecy.redact(piece.decode(errors="replace")).encode() for piece in pieces)
         self._write(name, pieces)
 
     def _write(self, name: str, content: bytes | Iterable[bytes]) -> None:

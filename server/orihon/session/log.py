@@ -1,6 +1,7 @@
 """The append-only file of a session. Memory holds a stub for each entry; the entry itself is read on demand."""
 
 import codecs
+import errno
 import os
 import sys
 import threading
@@ -57,8 +58,11 @@ _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 def cannot_save(path: Path, error: OSError) -> UserError:
+    remedy = (
+        "Make that folder writable" if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS) else "Make room there"
+    )
     return UserError(
-        f"The session could not be saved to {path}: {error.strerror}. Make room there, then try again.", "continue"
+        f"The session could not be saved to {path}: {error.strerror}. {remedy}, then try again.", "continue"
     )
 
 

@@ -51,7 +51,7 @@ def matches(session: Session, alternatives: list[str]) -> list[tuple[int, int]]:
 
 def chunk_text(session: Session, entry: e.Said, chunk: int) -> str:
     """Chunk 0 is the entry's own text. Those of a whole output count from 1."""
-    secrecy = session.archive.secrecy
+    secrecy = session.secrecy
     if isinstance(entry, e.Result) and entry.outcome.whole and chunk:
         with session.blobs.path(entry.outcome.whole).open("rb") as whole:
             whole.seek((chunk - 1) * CHUNK)
@@ -104,6 +104,8 @@ def _index_new_entries(database: sqlite3.Connection, session: Session) -> None:
     reply = next(log.of_type(e.Assistant), None)
     waits = reply and not reply.discarded and len(calls_of(reply)) > _results_after(session, reply)
     last = reply.id - 1 if reply and waits else log.head or 0
+    if not session.read_only and _indexed_up_to(database) > (log.head or 0):  # A power cut took the log's end.
+        database.executescript("INSERT INTO history(history) VALUES ('delete-all'); PRAGMA user_version = 0")
     while _indexed_up_to(database) < last:
         with database:
             database.execute("BEGIN IMMEDIATE")  # Another thread or window may have done this batch by now.

@@ -1,8 +1,8 @@
 """What stays out of the archive and of recall: all that involves a secret file, and the values that it held."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse, takewhile
 
 from orihon.session.entries import Assistant, Result, User
 from orihon.session.log import Log
@@ -20,22 +20,25 @@ _VALUE = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_PLAIN_WORD = re.compile("[a-z]{,12}")  # As in `POSTGRES_PASSWORD=postgres`.
 
 
 class Secrecy:
-    def __init__(self, log: Log, mask: Callable[[str], str]) -> None:
-        self._log, self._mask = log, mask
-        self._known: tuple[int, list[str]] = 0, []  # How many entries have been looked through, and their values.
+    def __init__(self, log: Log, mask: Callable[[str], str], lineage: Callable[[], Iterable[Log]]) -> None:
+        """`lineage` gives this log and those of earlier sessions, whose secrets a briefing can pass on."""
+        self._log, self._mask, self._lineage = log, mask, lineage
+        self._known: tuple[int, list[str]] = -1, []  # How many secret entries the log had, and all values by then.
 
     @property
     def values(self) -> list[str]:
         """Longest first, in case one holds another."""
         done, values = self._known
-        if new := self._log.secret_ids[done:]:
-            texts = (text for entry_id in new for text in self._texts(entry_id))
+        if (count := len(self._log.secret_ids)) > done:
+            logs = self._lineage() if done < 0 else [self._log]
+            texts = (text for log in logs for at in log.secret_ids[max(done, 0) :] for text in _texts(log, at))
             found = {match[match.lastindex or 0] for text in texts for match in _VALUE.finditer(text)}
-            values = sorted(found.union(values), key=len, reverse=True)
-            self._known = done + len(new), values
+            values = sorted({*filterfalse(_PLAIN_WORD.fullmatch, found), *values}, key=len, reverse=True)
+            self._known = count, values
         return values
 
     def redact(self, text: str) -> str:
@@ -53,13 +56,12 @@ class Secrecy:
         answered = {result.call_id for result in results}
         return (calls - answered) | {result.call_id for result in results if result.outcome.secret}
 
-    def _texts(self, entry_id: int) -> Iterator[str]:
-        match self._log.read(entry_id):
-            case User(attached=attached):
-                yield from (each.text for each in attached if each.secret)
-            case Result(outcome=outcome, call_id=call_id):
-                yield outcome.text
-                reply = next(self._log.of_type(Assistant, self._log.ancestry(entry_id)), None)
-                yield from (
-                    arguments_text(call) for call in (calls_of(reply) if reply else ()) if call["id"] == call_id
-                )
+
+def _texts(log: Log, entry_id: int) -> Iterator[str]:
+    match log.read(entry_id):
+        case User(attached=attached):
+            yield from (each.text for each in attached if each.secret)
+        case Result(outcome=outcome, call_id=call_id):
+            yield outcome.text
+            reply = next(log.of_type(Assistant, log.ancestry(entry_id)), None)
+            yield from (arguments_text(call) for call in (calls_of(reply) if reply else ()) if call["id"] == call_id)

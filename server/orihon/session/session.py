@@ -14,6 +14,7 @@ from orihon.session.context import EDITS, Context, derive
 from orihon.session.entries import AnyEntry, Compaction, Title, User
 from orihon.session.log import E, Log, cannot_save
 from orihon.session.private_files import write_whole
+from orihon.session.secrecy import Secrecy
 from orihon.session.site import Site
 from orihon.session.text import first_line
 
@@ -30,7 +31,8 @@ class Session:
         self._site, self._lock, self._read_other = site, lock, read_other
         self.log = log = Log(folder / LOG, writable=lock is not None)
         self.blobs = Blobs(folder / "blobs")
-        self.archive = Archive(log, self.blobs, site)
+        self.secrecy = Secrecy(log, site.mask, lambda: (session.log for session in self.lineage()))
+        self.archive = Archive(log, self.blobs, site, self.secrecy)
         self.title = ""
         if named := next(log.of_type(Title), None) or next(log.of_type(User, log.stubs_of(User)), None):
             self.title = self.archive.title = _title_in(named)
@@ -105,8 +107,10 @@ class Session:
         return self.archive.is_missing
 
     def restore_archive(self) -> None:
-        for session in self.lineage():
-            session.archive.restore()
+        """A failure holds up no work. It is reported where a file is needed, or the context is to shrink."""
+        with suppress(OSError):
+            for session in self.lineage():
+                session.archive.restore()
 
     def close(self) -> None:
         if parent := self.__dict__.get("_parent"):
