@@ -182,3 +182,15 @@ def test_a_paste_of_many_windows_is_not_summarised_piece_by_piece(rig):
     rig.failure(prompt=filler(1_000_000))
     rig.next_request()
     assert len(rig.model.summaries) == 1
+
+
+def test_an_endpoint_that_reports_less_than_it_limits_by_is_run_into_only_once(rig):
+    def step(request):
+        usage = {"cache_read_input_tokens": 0, "cache_creation_input_tokens": 0, "output_tokens": 2_600}
+        return say(filler(5_000)).reporting(input_tokens=request.tokens * 52 // 100, **usage)
+
+    rig.set(window=50_000)
+    rig.model.otherwise = step
+    for _ in range(30):
+        rig.turn()
+    assert [request.purpose for request in rig.model.refused].count("turn") == 1

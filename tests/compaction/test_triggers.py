@@ -195,5 +195,6 @@ def test_after_each_failed_fold_the_next_waits_for_more_growth(rig):
 
 def test_a_long_wait_for_a_summary_does_not_hold_up_the_work(rig):
     rig.model.summariser = refuse(429, "Slow down", {"retry-after": "200"})
-    rig.turn(*(rig.talk(11_000) for _ in range(8)))
+    rig.turn(*(rig.talk(11_000) for _ in range(10)))
     assert rig.noticed("Nothing was compacted: Rate limited")
+    assert "without a summary" in rig.lines[-1]

@@ -1,12 +1,13 @@
 """When compactions happen in a session: at which moments, one at a time, and not in a loop."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of
 from orihon.compaction.outgoing import cache_is_cold
-from orihon.compaction.planner import Planner
+from orihon.compaction.planner import Plan, Planner
 from orihon.compaction.runner import Run, Vetoed
 from orihon.compaction.triggers import Trigger, due, is_automatic, is_worth_asking, may_reduce
 from orihon.errors import UserError
@@ -63,7 +64,7 @@ class Compactor:
             return None
         if plan.cut:
             self.cancel()
-        return self._note(await Run(self._host, trigger, self.planner(trigger).strategy, plan).apply())
+        return self._note(await self._start(trigger, plan).apply())
 
     async def on_incomplete_output(self) -> None:
         if (threshold := budget_of(self._host).threshold) and self._host.session.context.tokens >= threshold:
@@ -127,12 +128,16 @@ class Compactor:
             return await self._apply_pending() if trigger.wait else None
         if plan.cut and not trigger.wait and planner.landing(plan) > planner.budget.mark:
             self._warn()
-        run = Run(self._host, trigger, planner.strategy, plan)
+        run = self._start(trigger, plan)
         if trigger.wait or not plan.cut:
             return await self._apply(run)
         self._pending = run
         run.prepared.add_done_callback(lambda _: self._on_prepared(run))
         return None
+
+    def _start(self, trigger: Trigger, plan: Plan) -> Run:
+        trigger = replace(trigger, after_failure=self._failures > 0)
+        return Run(self._host, trigger, self.planner(trigger).strategy, plan)
 
     def _on_prepared(self, run: Run) -> None:
         """A running turn takes it up by itself. Otherwise it is applied now, so that a restart cannot lose it."""

@@ -3,6 +3,7 @@
 from orihon.compaction.compactor import Compactor
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of, stated_window, window_of
+from orihon.compaction.reclaim import unseen_from
 from orihon.compaction.runner import NothingGained
 from orihon.compaction.triggers import Trigger, is_automatic
 from orihon.config.settings import Fallback
@@ -16,6 +17,7 @@ from orihon.session.text import short_count
 
 MOST_RUNGS = 8
 JUST_UNDER = 0.95
+DISAGREEMENT = 1.15  # More than an estimate errs by.
 # An endpoint that states no limit may be far smaller than the request that it refused.
 BLIND_GOAL_SHARE = 0.6
 # Up to this far over the window, the estimate may be wrong, so the endpoint gets to decide.
@@ -84,7 +86,12 @@ async def promote(host: Host) -> bool:
 def _learn_window(host: Host, error: Overflow, max_tokens: int) -> bool:
     """Lower the window to the stated limit, and return True; where that does not explain the refusal, to a guess."""
     context, model = host.session.context, host.caller.route(host.model).model
-    host.record(Refusal(model=model, window=error.limit, counted=error.sent, estimate=context.estimate))
+    unseen = sum(message.tokens for message in context.messages[unseen_from(context.messages) :])
+    if error.limit and error.sent and error.sent > context.tokens * DISAGREEMENT + context.corrected(unseen):
+        # The endpoint limits by another count than it reports, so the limit is put in the terms of its reports.
+        host.record(Refusal(model=model, window=error.limit * context.tokens // error.sent))
+    else:
+        host.record(Refusal(model=model, window=error.limit, counted=error.sent, estimate=context.estimate))
     if error.limit and (context.tokens > budget_of(host).ceiling or _has_less_room(host, max_tokens)):
         return True
     # Where the reply's room outweighs the input, that is the first suspect.

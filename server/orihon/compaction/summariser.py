@@ -166,8 +166,10 @@ class Summariser:
             elif isinstance(event, RetryStartEvent):
                 self.report(f"{event.error}; trying again")
 
-        is_urgent = self.trigger.is_command or self.trigger.kind == "overflow"
-        exchange = Exchange(build, lambda reply, _: self._pay(reply), None, on_retry, RETRIES, is_urgent)
+        is_hopeful = self.trigger.is_command or not self.trigger.after_failure
+        retries = RETRIES if is_hopeful else 1
+        is_urgent = is_hopeful and (self.trigger.is_command or self.trigger.kind == "overflow")
+        exchange = Exchange(build, lambda reply, _: self._pay(reply), None, on_retry, retries, is_urgent)
         try:
             reply = await self.host.caller.call(model, exchange)
         except Overflow as error:

@@ -18,6 +18,7 @@ class Trigger:
     cut_at: int | None = None  # The entry at which the user wants the tail to start.
     only: int | None = None  # The one message that the user wants moved to the archive.
     cache_is_cold: bool = False
+    after_failure: bool = False  # The last summary failed, so this one is worth less of a wait.
     # For an overflow: what to get under, how often this request has been refused before, and whether for its bytes.
     goal: int = 0
     rung: int = 0
