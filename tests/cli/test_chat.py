@@ -248,3 +248,14 @@ def test_a_server_that_dies_ends_the_chat_with_its_cause(chat):
     assert screen.wait() == 1
     assert "The server stopped" in screen.text
     assert "Traceback" not in screen.text
+
+
+def test_a_long_paste_is_shown_as_a_label_and_sent_whole(chat, model):
+    pasted = filler(20_000)
+    model.script("Got it")
+    screen = chat()
+    screen.press(f"Read \x1b[200~{pasted.replace(chr(10), chr(13))}\x1b[201~ please")
+    screen.expect(f"Read [Paste 1: {len(pasted):,} characters] please")
+    screen.press(ENTER)
+    screen.expect("Got it")
+    assert model.turns[0].last_text == f"Read {pasted} please"

@@ -2,6 +2,7 @@
 
 from prompt_toolkit.history import FileHistory
 
+from orihon.cli.chat.pastes import LABEL
 from orihon.config.describe import CREDENTIAL
 from orihon.config.folders import state_folder
 from orihon.session.private_files import make_folder
@@ -15,7 +16,8 @@ class PrivateHistory(FileHistory):
         super().__init__(self._path)
 
     def store_string(self, string: str) -> None:
-        if len(string) <= LONGEST and not CREDENTIAL.search(string):
+        # A paste's label would mean nothing to a later chat.
+        if len(string) <= LONGEST and not CREDENTIAL.search(string) and not LABEL.search(string):
             make_folder(self._path.parent)
             self._path.touch(0o600)
             super().store_string(string)

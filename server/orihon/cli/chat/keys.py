@@ -6,8 +6,10 @@ from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
 
 from orihon.cli.chat.menu import ROWS
+from orihon.cli.chat.pastes import Pastes
 from orihon.cli.chat.screen import Screen
 
 HELP = {
@@ -39,7 +41,7 @@ class Actions(Protocol):
 
 
 def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
-    keys, typed = KeyBindings(), screen.input
+    keys, typed, pastes = KeyBindings(), screen.input, Pastes()
     is_empty = Condition(lambda: not typed.text)
     in_menu = Condition(lambda: screen.menu is not None)
     in_question = Condition(lambda: screen.menu is not None and not screen.menu.is_list)
@@ -48,7 +50,7 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
     def accept(_: KeyPressEvent) -> None:
         commands = [found.text for found in typed.completer.get_completions(Document(typed.text), CompleteEvent())]
         if screen.line:
-            screen.end_line(typed.text)
+            screen.end_line(pastes.expanded(typed.text))
         elif screen.menu:
             screen.menu.choose()
         elif commands and typed.text not in commands:
@@ -57,7 +59,7 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
             typed.insert_text(" ")
         elif (text := typed.text).strip():
             typed.reset(append_to_history=True)
-            actions.submit(text)
+            actions.submit(pastes.expanded(text))
 
     @keys.add("escape")
     def back_out(_: KeyPressEvent) -> None:
@@ -79,6 +81,11 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
         else:
             actions.interrupt()
 
+    @keys.add("c-g")
+    def edit_outside(_: KeyPressEvent) -> None:
+        screen.set_input(pastes.expanded(typed.text))
+        typed.open_in_editor()
+
     def move(event: KeyPressEvent) -> None:
         if screen.menu:
             screen.menu.move(MOVES[event.key_sequence[0].key])
@@ -95,7 +102,7 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
     keys.add("escape", "enter")(lambda _: typed.insert_text("\n"))
     keys.add("c-j")(lambda _: typed.insert_text("\n"))
     keys.add("s-tab", filter=Condition(lambda: not typed.complete_state))(lambda _: actions.next_mode())
-    keys.add("c-g")(lambda _: typed.open_in_editor() and None)
+    keys.add(Keys.BracketedPaste)(lambda event: typed.insert_text(pastes.shown(event.data)))
     keys.add("c-d", filter=is_empty)(lambda _: screen.app.exit())
     keys.add("c-z")(lambda _: screen.app.suspend_to_background())
     return keys

@@ -18,6 +18,7 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 
 from orihon.cli.chat.menu import Menu
+from orihon.cli.chat.pastes import terminal_input
 from orihon.cli.draw.pen import Pen, words
 
 INPUT_ROWS = 8
@@ -52,7 +53,7 @@ class Screen:
         output = create_output()
         output.enable_cpr = False  # type: ignore[attr-defined]  # It would claim all the rows below the cursor.
         self.app: Application[None] = Application(
-            self._layout(), STYLE, output=output, erase_when_done=True, min_redraw_interval=0.03
+            self._layout(), STYLE, input=terminal_input(), output=output, erase_when_done=True, min_redraw_interval=0.03
         )
         self.app.timeoutlen = self.app.ttimeoutlen = ESCAPE_SECONDS
         self.app.before_render += self._before_render
