@@ -13,6 +13,15 @@ def queued(orihon, count):
     return [message["key"] for message in orihon.state["queue"]]
 
 
+def with_a_slow_summary(orihon, model):
+    """Makes history to fold, and returns the event that lets its summary arrive."""
+    model.script(filler(3000), filler(1500))
+    with_short_tail(orihon).prompt("Early")
+    orihon.prompt("Later")
+    model.script_summaries(say(SUMMARY).held(release := Event()))
+    return release
+
+
 def test_queued_messages_join_the_turn_in_order_and_can_be_edited_or_withdrawn(orihon, model, workspace):
     (workspace / "a").write_text("text")
     release = Event()
@@ -50,12 +59,7 @@ def test_queued_messages_are_held_through_stop_or_a_crash_and_sent_once(orihon, 
 
 @pytest.mark.parametrize("command", ["/compact", "/handoff"])
 def test_messages_sent_as_a_fold_begins_are_each_delivered_once_in_order(orihon, model, command):
-    with_short_tail(orihon)
-    model.script(filler(3000), filler(1500))
-    orihon.prompt("Early")
-    orihon.prompt("Later")
-    release = Event()
-    model.script_summaries(say(SUMMARY).held(release))
+    release = with_a_slow_summary(orihon, model)
     sent = [orihon.begin_prompt(text) for text in (command, "Alpha", "Beta")]
     model.wait_for("summary")
     sent.append(orihon.begin_prompt("Gamma"))
@@ -71,12 +75,7 @@ def test_messages_sent_as_a_fold_begins_are_each_delivered_once_in_order(orihon,
 
 
 def test_a_cancelled_summary_that_arrives_late_is_dropped(orihon, model):
-    with_short_tail(orihon)
-    model.script(filler(3000), filler(1500))
-    orihon.prompt("Early")
-    orihon.prompt("Later")
-    release = Event()
-    model.script_summaries(say(SUMMARY).held(release))
+    release = with_a_slow_summary(orihon, model)
     compaction = orihon.begin_prompt("/compact")
     model.wait_for("summary")
     orihon.cancel()

@@ -56,7 +56,6 @@ def test_a_damaged_missing_or_torn_line_costs_only_its_entry(orihon, model, home
     log.write_bytes(b"".join(lines) + b'{"type":"user","id":99,"te')
     assert orihon.open()["notices"][0].startswith("2 record(s)")
     text = next_request(orihon, model).text
-    model.faults[:] = [fault for fault in model.faults if "different conversation" not in fault]
     assert all(f"Question {number}" in text and f"Answer {number}" in text for number in range(4))
     assert "It gave:\nout0" in text
     assert "result was lost" in text

@@ -13,7 +13,7 @@ from orihon.agent.hooks import CommandHooks
 from orihon.agent.queue import MessageQueue
 from orihon.agent.surroundings import Surroundings
 from orihon.agent.tool_host import ToolHost
-from orihon.agent.unfinished import answer_open_calls, end_interrupted_turn, end_turn
+from orihon.agent.unfinished import answer_open_calls, end_turn, recover
 from orihon.compaction.compactor import Compactor
 from orihon.config.settings import Mode, Settings, Thinking
 from orihon.errors import UserError
@@ -58,7 +58,7 @@ class Agent:
         self.compactor.start_afresh()
         if not session.read_only:
             with suppress(UserError):  # A full disk must not keep the session from being read.
-                end_interrupted_turn(self)
+                recover(self)
             self.spawn(self._tend_storage())
 
     @property

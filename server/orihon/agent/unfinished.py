@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from orihon.session import changes
 from orihon.session.context import SAID
-from orihon.session.entries import Assistant, Failure, Outcome, Result, StopReason, TurnEnd
+from orihon.session.entries import Assistant, Failure, Outcome, Result, StopReason, ThinkingDropped, TurnEnd
 from orihon.tools.places import is_secret
 
 if TYPE_CHECKING:
@@ -33,7 +33,16 @@ def end_turn(agent: Agent, stop_reason: StopReason, error: Failure | None = None
     session.log.sync()
 
 
-def end_interrupted_turn(agent: Agent) -> None:
+def recover(agent: Agent) -> None:
+    """Make a session that has just been opened fit to go on."""
+    log, context = agent.session.log, agent.session.context
+    dropped_at = max((stub.start for stub in log.stubs_of(ThinkingDropped)), default=-1)
+    if max(log.damaged, default=-1) > dropped_at and any(message.thinks for message in context.messages):
+        agent.record(ThinkingDropped())  # Its signatures cover what was lost, so the endpoint would refuse them.
+    _end_interrupted_turn(agent)
+
+
+def _end_interrupted_turn(agent: Agent) -> None:
     log, context = agent.session.log, agent.session.context
     last = next((stub for stub in log.ancestry(log.head) if stub.type in (*SAID, "branch")), None)
     if last and last.type in SAID and context.turn and not context.turn_end and not end_answered_turn(agent):

@@ -34,7 +34,7 @@ from orihon.rpc.outbox import Outbox
 from orihon.session.events import Event
 
 T = TypeVar("T")
-DEMO_KEY = "scripted"
+DEMO_KEY = "orihon-demo-key"  # No word, since a key is masked wherever it appears.
 
 
 class Demo(NamedTuple):

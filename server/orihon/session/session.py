@@ -20,6 +20,8 @@ from orihon.session.text import first_line
 
 LOG = "log.jsonl"
 TITLE = "title"  # A copy, so that listing sessions opens no log.
+# The fields in which a key could get into a log. Replies, results and attachments are masked where they are made.
+_FREE_TEXT = frozenset({"text", "title", "label", "summary", "parts", "system", "context", "skills"})
 
 
 class Session:
@@ -55,9 +57,8 @@ class Session:
     def append(self, entry: E, parent: int | None = None) -> E:
         self.require_writable()
         context, title = self.context, self.title
-        for field in entry.__struct_fields__:  # Replies, results and attachments are masked where they are made.
-            if isinstance(text := getattr(entry, field), str):
-                setattr(entry, field, self._site.mask(text))
+        for field in _FREE_TEXT.intersection(entry.__struct_fields__):
+            setattr(entry, field, self._site.mask(getattr(entry, field)))
         if isinstance(entry, Title) or (isinstance(entry, User) and not title):
             self._copy_title(title := _title_in(entry))
         self.log.append(entry, parent)
