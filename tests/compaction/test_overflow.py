@@ -194,3 +194,11 @@ def test_an_endpoint_that_reports_less_than_it_limits_by_is_run_into_only_once(r
     for _ in range(30):
         rig.turn()
     assert [request.purpose for request in rig.model.refused].count("turn") == 1
+
+
+def test_old_images_go_before_a_request_would_have_too_many(rig):
+    for batch in range(3):
+        images = [screenshot(batch * 40 + number) for number in range(40)]
+        assert rig.orihon.prompt("Look", attachments=images)["stopReason"] == "end_turn"
+    assert rig.applied == ["overflow"]
+    assert not rig.model.refused

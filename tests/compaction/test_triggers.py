@@ -198,3 +198,15 @@ def test_a_long_wait_for_a_summary_does_not_hold_up_the_work(rig):
     rig.turn(*(rig.talk(11_000) for _ in range(10)))
     assert rig.noticed("Nothing was compacted: Rate limited")
     assert "without a summary" in rig.lines[-1]
+
+
+def test_what_unfold_brought_back_is_not_folded_again_until_it_must_be(rig):
+    rig.chat(7, 10_000)
+    rig.settle()
+    rig.turn(prompt="/unfold")
+    rig.chat(1, 10_000)
+    assert "<said1>" in rig.next_request().text
+    assert len(rig.model.summaries) == 1
+    rig.chat(2, 5_000)
+    rig.settle()
+    assert len(rig.applied) == 2
