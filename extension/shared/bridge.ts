@@ -70,7 +70,7 @@ export type ToPanel =
   | { type: "answer"; id: number; result?: unknown; failure?: Notice }
   | { type: "absence"; absence: Absence }
   | { type: "view"; view: SessionView }
-  | { type: "event"; event: Event }
+  | { type: "events"; events: Event[] }
   | { type: "notice"; notice: Notice }
   | { type: "tabs"; tabs: Tab[] }
   | { type: "compose"; text?: string; attachments?: Attachment[] }

@@ -65,18 +65,30 @@ function headingTag(token: Token | undefined): string {
 
 /** One top-level paragraph, list, table or piece of code. While a reply streams, only its last block changes. */
 export interface Block {
-  source: string;
+  /** Of its first line, in the whole text. */
+  offset: number;
   tokens: Token[];
 }
 
-export function parseBlocks(text: string): Block[] {
-  const lines = text.split(/\r\n?|\n/);
-  const blocks: Block[] = [];
-  for (const token of markdown.parse(text, {})) {
-    if (token.level === 0 && token.map) blocks.push({ source: lines.slice(...token.map).join("\n"), tokens: [] });
+export interface Parsed {
+  text: string;
+  blocks: Block[];
+}
+
+/** Where the text extends an earlier one, all but its last blocks are taken over, so a long stream stays cheap. */
+export function parse(given: string, earlier?: Parsed): Parsed {
+  const text = given.replace(/\r\n?/g, "\n");
+  // A new line can still join the last block to the one before it, as an item joins its list.
+  const reopened = earlier && text.startsWith(earlier.text) ? earlier.blocks.at(-2) : undefined;
+  const blocks = (reopened && earlier?.blocks.slice(0, -2)) ?? [];
+  const start = reopened?.offset ?? 0;
+  const rest = text.slice(start);
+  const lineOffsets = [0, ...[...rest.matchAll(/\n/g)].map(({ index }) => index + 1)];
+  for (const token of markdown.parse(rest, {})) {
+    if (token.level === 0 && token.map) blocks.push({ offset: start + (lineOffsets[token.map[0]] ?? 0), tokens: [] });
     blocks.at(-1)?.tokens.push(token);
   }
-  return blocks;
+  return { text, blocks };
 }
 
 export function renderBlock({ tokens }: Block, citesTurns: boolean): string {

@@ -12,8 +12,8 @@ listen((message) => {
     case "view":
       drawView(message.view);
       break;
-    case "event":
-      receive(message.event);
+    case "events":
+      receive(message.events);
       break;
     case "notice":
       addNotice(message.notice);

@@ -14,8 +14,6 @@ export type Row = Item | NoticeRow;
 
 // The finished item has the output that the model got; while it runs, the end is what matters.
 const LIVE_OUTPUT_CHARACTERS = 8000;
-// A reply is drawn at most this often, so that a fast stream leaves time for typing.
-const DRAW_INTERVAL_MS = 40;
 const NO_REPLY = { text: "", thinking: "" };
 
 export const absence = signal<Absence | undefined>({ kind: "starting", text: "Starting…" });
@@ -31,10 +29,7 @@ export const announcement = signal("");
 /** Goes up when the server shows that it has a message of the user's, in the chat or in the queue. */
 export const arrivals = signal(0);
 
-let pause: ReturnType<typeof setTimeout> | undefined;
-let queued = 0;
 let notices = 0;
-let undrawn: Event[] = [];
 
 /** A request about the session on show. */
 export function request<M extends Method>(method: M, params: Omit<Methods[M]["params"], "sessionId">) {
@@ -42,7 +37,6 @@ export function request<M extends Method>(method: M, params: Omit<Methods[M]["pa
 }
 
 export function drawView(view: SessionView): void {
-  undrawn = [];
   const isRedraw = view.sessionId === state.value?.sessionId;
   // The server does not store notices, and the latest may say why the session is being drawn again.
   const latest = isRedraw ? rows.value.slice(rows.value.findLastIndex(({ kind }) => kind !== "notice") + 1) : [];
@@ -59,7 +53,6 @@ export function drawView(view: SessionView): void {
 }
 
 export function addNotice(notice: Notice): void {
-  drawEvents();
   rows.value = [...rows.value, { kind: "notice", key: `notice-${++notices}`, notice }];
   announcement.value = notice.text;
 }
@@ -76,29 +69,14 @@ export async function loadEarlier(): Promise<void> {
   });
 }
 
-/** The first event after a pause is drawn at once, and those that follow it in batches. */
-export function receive(event: Event): void {
-  if (event.type === "item" && event.item.kind === "user") arrivals.value++;
-  if (event.type === "state") {
-    if (event.state.queue.length > queued) arrivals.value++;
-    queued = event.state.queue.length;
-  }
-  undrawn.push(event);
-  if (!pause) drawThenPause();
-}
-
-function drawThenPause(): void {
-  pause = undrawn.length ? setTimeout(drawThenPause, DRAW_INTERVAL_MS) : undefined;
-  drawEvents();
-}
-
-function drawEvents(): void {
-  batch(() => undrawn.splice(0).forEach(apply));
+export function receive(events: Event[]): void {
+  batch(() => events.forEach(apply));
 }
 
 function apply(event: Event): void {
   switch (event.type) {
     case "item":
+      if (event.item.kind === "user") arrivals.value++;
       putItem(event.item);
       break;
     case "delta":
@@ -115,6 +93,7 @@ function apply(event: Event): void {
       );
       break;
     case "state":
+      if (event.state.queue.length > (state.value?.queue.length ?? 0)) arrivals.value++;
       state.value = event.state;
       break;
     case "meter":

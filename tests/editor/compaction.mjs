@@ -113,6 +113,12 @@ editorTest("past the threshold a turn folds by itself, and goes on", async ({ st
   await studio.turn("Work for a long time", ...steps, "All done.");
   await window.button(FOLD).first().waitFor();
   assert.match((await model.last()).text, /Work for a long time/);
+
+  const warning = window.page.locator('.statusbar-item.warning-kind[id="orihon.orihon.meter"]');
+  assert.equal(await warning.count(), 0);
+  const low = { "orihon.compaction.thresholdTokens": 2000, "orihon.compaction.batchThresholdTokens": 3000 };
+  studio.write(".vscode/settings.json", low);
+  await warning.waitFor();
   studio.write(".vscode/settings.json", {});
   await window.meter.getByText("/ 200k").waitFor();
 });

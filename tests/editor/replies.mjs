@@ -26,6 +26,25 @@ editorTest("HTML, command links and remote images in a reply stay text", async (
   assert.equal(await (await window.frame()).title(), "Orihon");
 });
 
+editorTest("a reply looks the same while it streams as when it is whole", async ({ window, model }) => {
+  const blocks = [
+    "# Title",
+    "1. one",
+    "2. two\n\n   more",
+    "```js\nlet a;\n\nlet b;\n```",
+    "| a |\n|---|\n| 1 |",
+    "> quoted",
+  ];
+  const say = `${[...blocks, ...blocks].join("\r\n\r\n")}\n\nThe end.${" ".repeat(40)}`;
+  await model.script({ say, pace: [0.03, 3], gate: "end", after: 0.95 });
+  await window.send("Stream");
+  await window.sees("The end.");
+  const streamed = await window.chat.locator(".markdown").innerHTML();
+  await model.release("end");
+  await window.idle();
+  assert.equal(await window.chat.locator(".markdown").innerHTML(), streamed);
+});
+
 editorTest(
   "code is highlighted and copies, and file references open at their line",
   async ({ studio, window, page }) => {

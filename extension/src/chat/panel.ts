@@ -8,6 +8,7 @@ import { openFile } from "../editor/files";
 import { noticeOf } from "../problem";
 import type { Server } from "../server/server";
 import type { Sessions } from "../sessions";
+import { Outbox } from "./outbox";
 import { page } from "./page";
 
 export const CHAT_VIEW = "orihon.chat";
@@ -20,9 +21,11 @@ export class Panel implements WebviewViewProvider {
   view: WebviewView | undefined;
 
   private readonly calls: EditorCalls;
+  private readonly outbox = new Outbox((message) => this.listening && this.view?.webview.postMessage(message));
   private listening = false;
   /** The session that the page has drawn. */
   private drawn: string | undefined;
+  private drawnFrame: string | undefined;
   /** Messages that wait for their session to be drawn. An empty id stands for any. */
   private held: Array<{ sessionId: string; message: ToPanel }> = [];
 
@@ -43,7 +46,7 @@ export class Panel implements WebviewViewProvider {
     sessions.views.event((view) => {
       if (!this.listening) return;
       this.drawn = view.sessionId;
-      this.post({ type: "view", view });
+      this.outbox.post({ type: "view", view });
       for (const { sessionId, message } of this.held.splice(0)) this.deliver(message, sessionId);
     });
   }
@@ -84,8 +87,8 @@ export class Panel implements WebviewViewProvider {
   /** The page has loaded, for the first time or again. */
   private greet(): void {
     this.listening = true;
-    this.drawn = undefined;
-    this.post({ type: "keptAttachments", attachments: this.context.workspaceState.get(ATTACHMENTS, []) });
+    this.drawn = this.drawnFrame = undefined;
+    this.outbox.post({ type: "keptAttachments", attachments: this.context.workspaceState.get(ATTACHMENTS, []) });
     this.drawFrame();
     const shown = this.sessions.shown;
     if (shown) this.sessions.show(shown.state.sessionId).catch((error) => this.notify(noticeOf(error)));
@@ -95,13 +98,16 @@ export class Panel implements WebviewViewProvider {
   private drawFrame(): void {
     const { absence, shown, tabs } = this.sessions;
     if (absence) this.drawn = undefined;
-    this.post(absence ? { type: "absence", absence } : { type: "tabs", tabs });
+    const frame = JSON.stringify([absence, tabs, shown?.state.title]);
+    if (frame === this.drawnFrame) return;
+    this.drawnFrame = frame;
+    this.outbox.post(absence ? { type: "absence", absence } : { type: "tabs", tabs });
     if (this.view) this.view.title = shown && sessionTitle(shown.state.title);
   }
 
   private forward(event: Event): void {
     if (event.type === "notice") this.showNotice(event).catch((error) => this.notify(noticeOf(error)));
-    else if (event.sessionId === this.drawn) this.post({ type: "event", event });
+    else if (event.sessionId === this.drawn) this.outbox.addEvent(event);
   }
 
   private async showNotice({ sessionId, view, path, level, text, actions }: NoticeEvent): Promise<void> {
@@ -117,22 +123,18 @@ export class Panel implements WebviewViewProvider {
     const { id } = message;
     try {
       if (message.to === "server") {
-        this.post({ type: "answer", id, result: await this.server.request(message.method, message.params) });
+        this.outbox.post({ type: "answer", id, result: await this.server.request(message.method, message.params) });
       } else {
         await Reflect.apply(this.calls[message.name], undefined, message.args);
-        this.post({ type: "answer", id });
+        this.outbox.post({ type: "answer", id });
       }
     } catch (error) {
-      this.post({ type: "answer", id, failure: noticeOf(error) });
+      this.outbox.post({ type: "answer", id, failure: noticeOf(error) });
     }
   }
 
   private deliver(message: ToPanel, sessionId = ""): void {
-    if (this.drawn && (!sessionId || sessionId === this.drawn)) this.post(message);
+    if (this.drawn && (!sessionId || sessionId === this.drawn)) this.outbox.post(message);
     else this.held.push({ sessionId, message });
-  }
-
-  private post(message: ToPanel): void {
-    if (this.listening) void this.view?.webview.postMessage(message);
   }
 }

@@ -1,13 +1,16 @@
-import { useMemo } from "preact/hooks";
+import { memo } from "preact/compat";
+import { useMemo, useRef } from "preact/hooks";
 import { editor } from "../host";
-import { type Block, parseBlocks, renderBlock } from "../markdown";
+import { type Block, type Parsed, parse, renderBlock } from "../markdown";
 import { parseReference } from "../references";
 import { rows } from "../session";
 
 const COPIED_MS = 1200;
 
 export function Markdown({ text, citesTurns = false }: { text: string; citesTurns?: boolean }) {
-  const blocks = useMemo(() => parseBlocks(text), [text]);
+  const last = useRef<Parsed | undefined>(undefined);
+  last.current = useMemo(() => parse(text, last.current), [text]);
+  const { blocks } = last.current;
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it acts for the links and buttons inside it.
     <div class="markdown" onClick={activate} onKeyDown={(event) => event.key === "Enter" && activate(event)}>
@@ -18,10 +21,9 @@ export function Markdown({ text, citesTurns = false }: { text: string; citesTurn
   );
 }
 
-function BlockView({ block, citesTurns }: { block: Block; citesTurns: boolean }) {
-  const html = useMemo(() => ({ __html: renderBlock(block, citesTurns) }), [block.source, citesTurns]);
-  return <div dangerouslySetInnerHTML={html} />;
-}
+const BlockView = memo(({ block, citesTurns }: { block: Block; citesTurns: boolean }) => (
+  <div dangerouslySetInnerHTML={{ __html: renderBlock(block, citesTurns) }} />
+));
 
 function activate(event: Event): void {
   const target = (event.target as Element).closest<HTMLElement>("[data-file], [data-turn], [data-copy]");
