@@ -168,3 +168,20 @@ def test_a_summary_without_its_closing_tag_is_taken_only_at_the_last_try(rig):
     rig.model.script_summaries("<summary>The first", "<summary>The second")
     rig.turn(prompt="/compact")
     assert "<summary>\nThe second\n</summary>" in rig.next_request().text
+
+
+def test_past_its_share_the_largest_then_the_oldest_of_the_users_words_shrink(rig):
+    rig.set(window=100_000)
+    asked = [f"Request {number}\n{filler(3_000 if number == 28 else 400, number)}" for number in range(30)]
+    for text in asked:
+        rig.turn(prompt=text)
+    rig.turn(filler(30_000))
+    rig.turn(prompt="/compact")
+
+    sent = rig.next_request().text
+    shortened = [number for number, text in enumerate(asked) if text not in sent]
+    assert 3 < len(shortened) < 10
+    assert shortened == [*range(len(shortened) - 1), 28]
+    assert all(
+        f"Request {number} [shortened; whole in `" in sent and asked[number] in rig.archive for number in shortened
+    )

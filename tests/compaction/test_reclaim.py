@@ -1,5 +1,7 @@
 import itertools
+import json
 import re
+from pathlib import Path
 
 from harness import SUMMARY, call, filler, think
 
@@ -48,3 +50,16 @@ def test_thinking_that_an_edit_drops_counts_towards_what_it_frees(rig):
     rig.turn(*(think(filler(6_000)) + rig.read(4_000) for _ in range(15)))
     assert rig.lines[0].startswith("✦ reclaimed")
     assert not rig.model.summaries
+
+
+def test_a_small_reclaim_is_made_once_the_cache_has_expired(rig):
+    rig.turn(*(rig.read(4_000) for _ in range(14)))
+    assert "[Output truncated" not in rig.next_request().text
+
+    rig.orihon.ask("session/close")
+    home = Path(rig.orihon.environment["HOME"])
+    log = next(home.rglob(f"{rig.orihon.session_id}/log.jsonl"))
+    entries = [json.loads(line) for line in log.read_text().splitlines()]
+    log.write_text("".join(json.dumps(each | {"timestamp": each["timestamp"] - 3_700}) + "\n" for each in entries))
+    assert rig.next_request().text.count("[Output truncated") == 4
+    assert rig.applied == ["cold"]

@@ -127,3 +127,11 @@ def test_the_server_ends_cleanly_in_the_middle_of_a_turn(orihon, model, way):
     assert (orihon.stop(), orihon.stderr) == (0, "")
     assert not isinstance(turn.exception(), ConnectionError)
     assert orihon.restart()["page"]["items"][-1]["stopReason"] == "cancelled"
+
+
+def test_the_length_header_may_be_in_any_letter_case(orihon):
+    orihon.start()
+    body = json.dumps({"jsonrpc": "2.0", "id": "mine", "method": "orihon/session/list"}).encode()
+    orihon.process.stdin.write(b"content-length:%d\r\n\r\n%s" % (len(body), body))
+    orihon.process.stdin.flush()
+    assert wait_until(lambda: orihon.received) == [{"jsonrpc": "2.0", "id": "mine", "result": []}]

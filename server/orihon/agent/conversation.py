@@ -2,12 +2,13 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable
-from typing import Literal
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, Literal
 
 from orihon.agent import commands, revisions
 from orihon.agent.agent import Agent
-from orihon.agent.loop import Limits, failure_from, work
+from orihon.agent.brakes import Limits
+from orihon.agent.loop import failure_from, work
 from orihon.agent.queue import Ending
 from orihon.agent.state import has_plan
 from orihon.agent.unfinished import end_answered_turn
@@ -20,8 +21,9 @@ from orihon.tools.attachments import attach_path, mentions
 
 MAX_MESSAGE_CHARACTERS = 20_000_000  # Several times what any window takes.
 MAX_ATTACHMENTS = 200
+ATTACHED_AT_ONCE = 4  # Images are scaled in threads, and each takes tens of megabytes meanwhile.
 
-Attach = Callable[[], Awaitable[Attached]]
+Attach = Callable[[], Coroutine[Any, Any, Attached]]
 
 
 async def prompt(agent: Agent, text: str, attachments: list[Attach], limits: Limits) -> Ending:
@@ -113,7 +115,11 @@ async def _answered(agent: Agent, ended: asyncio.Future[Ending]) -> Ending:
 
 
 async def _gather(attachments: list[Attach]) -> list[Attached]:
-    attached = [await attach() for attach in attachments]
+    attached: list[Attached] = []
+    for at in range(0, len(attachments), ATTACHED_AT_ONCE):
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(attach()) for attach in attachments[at : at + ATTACHED_AT_ONCE]]
+        attached += [task.result() for task in tasks]
     return list({(each.label, each.text, each.image and each.image.blob): each for each in attached}.values())
 
 

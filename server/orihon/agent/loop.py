@@ -14,8 +14,6 @@ from orihon.errors import UserError
 from orihon.session.entries import Block, Failure, Note, Result, StopReason
 from orihon.session.events import NoticeEvent, TurnEndEvent
 
-__all__ = ["Limits", "failure_from", "work"]
-
 logger = logging.getLogger(__name__)
 
 

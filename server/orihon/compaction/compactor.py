@@ -40,10 +40,11 @@ class Compactor:
 
     async def before_request(self, *, inside_turn: bool) -> None:
         self._stop_idle_timer()
+        if cache_is_cold(self._host):
+            budget = budget_of(self._host)
+            if budget.threshold and may_reduce(budget, inside_turn=inside_turn):
+                await self._automatic(Trigger("cold"))
         await self._attend(inside_turn=inside_turn, may_wait=True)
-        budget, context = budget_of(self._host), self._host.session.context
-        if budget.start and context.tokens < budget.start and may_reduce(budget, inside_turn=inside_turn):
-            await self._automatic(Trigger("early", cache_is_cold=cache_is_cold(self._host)))
 
     async def after_turn(self) -> None:
         settings = self._host.settings.compaction

@@ -20,8 +20,8 @@ from orihon.session.transcript import Pointer
 WORDS_SHARE = 0.10
 SKILLS_SHARE = 0.05
 CHANGED_FILES_SHARE = 0.05
-READ_FILES_SHARE = 0.005
-LATEST_COMMANDS = 10
+READ_FILES_SHARE = 0.0025
+LATEST_COMMANDS = 5  # The tail has the very latest.
 _WORDS_FRAME_TOKENS = 10
 _POINTER_TOKENS = 25
 
@@ -95,7 +95,7 @@ def render_pin(pin: Pin) -> str:
 
 
 def _mark(files: dict[str, FileMark], use: FileUse | None) -> None:
-    if use and "/archive/" not in use.path.partition("orihon")[2]:
+    if use:
         mark = files.pop(use.path, FileMark(""))
         files[use.path] = FileMark(use.digest, mark.read or not use.changed, mark.changed or use.changed)
 

@@ -16,7 +16,7 @@ from orihon.session.text import estimate_tokens, short_count
 from orihon.session.transcript import Pointer
 
 LEAST_SAVING = 20_000
-RECLAIM_LANDING_SHARE = 0.60  # Of the threshold. A shallower reclaim pays for a rewrite and soon needs another.
+RECLAIM_LANDING_SHARE = 0.45  # Of the threshold. A shallower reclaim pays for a rewrite and soon needs another.
 LEAST_FOLD_SHARE = 0.15  # Of the history.
 SHAKE_PROTECTS = 16_000
 SHAKE_COMMAND_PROTECTS = 4_000
@@ -44,8 +44,8 @@ class Planner:
             return self._for_bytes(trigger) if trigger.heavy else self._for_overflow(trigger)
         if trigger.is_command:
             return self._for_command(trigger)
-        if trigger.kind == "early":
-            return self._early(trigger)
+        if trigger.kind == "cold":
+            return self._for_cold_cache()
         light = Plan(self.light())
         if trigger.kind != "idle" and self._is_enough(light, trigger, may_fold=may_fold):
             return light
@@ -95,9 +95,9 @@ class Planner:
             return True  # Nobody has to wait, then: a fold that is still due can be prepared in the background.
         return landing <= self.budget.mark * RECLAIM_LANDING_SHARE or (not may_fold and trigger.kind != "batch")
 
-    def _early(self, trigger: Trigger) -> Plan:
-        """Below the threshold, reclaim only where that lowers the bill."""
-        light = Plan(self.light() if trigger.cache_is_cold else {})
+    def _for_cold_cache(self) -> Plan:
+        """The cache has to be written anew anyway, so even a small reclaim costs nothing."""
+        light = Plan(self.light())
         saving = self.context.tokens - self.landing(light)
         return light if saving >= self.budget.scaled(LEAST_SAVING) / 4 else Plan()
 

@@ -6,7 +6,7 @@ from typing import Literal
 from orihon.compaction.budget import Budget
 from orihon.config.settings import CompactionSettings, Strategy
 
-Kind = Literal["threshold", "batch", "manual", "plan", "model", "idle", "early", "overflow", "incomplete"]
+Kind = Literal["threshold", "batch", "manual", "plan", "model", "idle", "cold", "overflow", "incomplete"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,6 @@ class Trigger:
     strategy: Strategy | None = None  # In place of the setting. With `shake` here, nothing is folded.
     cut_at: int | None = None  # The entry at which the user wants the tail to start.
     only: int | None = None  # The one message that the user wants moved to the archive.
-    cache_is_cold: bool = False
     after_failure: bool = False  # The last summary failed, so this one is worth less of a wait.
     # For an overflow: what to get under, how often this request has been refused before, and whether for its bytes.
     goal: int = 0

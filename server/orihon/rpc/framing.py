@@ -99,9 +99,16 @@ def framed(message: dict[str, object]) -> bytes:
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
 
+class _Input(asyncio.StreamReader):
+    async def readline(self) -> bytes:
+        """pygls knows one spelling of the length's header, and would leave a request with another unanswered."""
+        name, _, value = (line := await super().readline()).partition(b":")
+        return b"Content-Length: %b\r\n" % value.strip() if name.lower() == b"content-length" else line
+
+
 def read_from(descriptor: int) -> asyncio.StreamReader:
     """A thread feeds it, since not every system can poll stdin. It is a daemon, to let the process end."""
-    loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limit=1 << 30)
+    loop, reader = asyncio.get_running_loop(), _Input(limit=1 << 30)
 
     def feed() -> None:
         with suppress(OSError):

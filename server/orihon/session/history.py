@@ -105,7 +105,9 @@ def running_item(turn: int, call_id: str, tool: str, target: str) -> ToolItem:
 def compaction_line(entry: e.Compaction) -> str:
     sizes = f"~{short_count(entry.tokens_before)} → ~{short_count(entry.tokens_after)} tokens"
     if entry.first_kept_entry_id is None:
-        return f"✦ {'moved to the archive' if entry.trigger == 'manual' else 'reclaimed stale tool output'} · {sizes}"
+        outputs = all(text.startswith("[Output truncated") for text in entry.placeholders.values())
+        stale = outputs and entry.trigger != "manual"
+        return f"✦ {'reclaimed stale tool output' if stale else 'moved to the archive'} · {sizes}"
     what = {"handoff": "handed off to a new session", "bare": "compacted context without a summary"}
     return f"✦ {what.get(entry.method, 'compacted context')} · folded {entry.folded} message(s) · {sizes}"
 
