@@ -2,7 +2,7 @@
 
 import { EventEmitter, type Memento } from "vscode";
 import type { Absence, Notice, Tab } from "../shared/bridge";
-import type { Event, Meter, SessionState, SessionView } from "../shared/wire";
+import type { Event, Meter, SessionRef, SessionState, SessionView } from "../shared/wire";
 import { noticeOf, Problem } from "./problem";
 import type { Server } from "./server/server";
 
@@ -73,6 +73,11 @@ export class Sessions {
     if (this.shown) return this.shown.state;
     const notice = this.absence?.kind === "failed" ? this.absence.notice : undefined;
     throw new Problem(notice?.text ?? "Orihon is still starting. Try again in a moment.", notice?.actions);
+  }
+
+  /** Names the session on show in a request. */
+  async ref(): Promise<SessionRef> {
+    return { sessionId: (await this.ready()).sessionId };
   }
 
   /** Without an id, a new session. */

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { editorTest, eventually } from "./harness/index.mjs";
 import { startModel } from "./harness/model.mjs";
 
@@ -50,6 +52,33 @@ editorTest("the user can set the endpoint, and a workspace cannot", async ({ stu
     });
   } finally {
     other.stop();
+  }
+});
+
+editorTest("requests go through the editor's proxy", async ({ studio, model }) => {
+  const asked = [];
+  const proxy = createServer((incoming, answer) => {
+    asked.push(incoming.url);
+    const { method, headers } = incoming;
+    const onward = request(model.url + new URL(incoming.url).pathname, { method, headers }, (response) =>
+      response.pipe(answer.writeHead(response.statusCode, response.headers)),
+    );
+    incoming.pipe(onward);
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  try {
+    // code-server reads the user's settings file only when a window opens.
+    studio.server.configure({ "http.proxy": `http://127.0.0.1:${proxy.address().port}` });
+    const window = await studio.openWindow(`folder=${studio.workspace}`);
+    await window.ready();
+    await model.script("Through the proxy.");
+    await window.send("Hello");
+    await window.sees("Through the proxy.");
+    assert.ok(asked.includes(`${model.url}/v1/messages`));
+    await window.page.close();
+    studio.server.configure();
+  } finally {
+    proxy.close().closeAllConnections();
   }
 });
 

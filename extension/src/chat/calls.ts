@@ -28,7 +28,6 @@ export function takeStep(step: NextStep): Thenable<unknown> {
 }
 
 export function editorCalls(server: Server, sessions: Sessions, snapshots: Snapshots): OtherCalls {
-  const shown = async () => ({ sessionId: (await sessions.ready()).sessionId });
   return {
     takeStep,
     openFile,
@@ -41,20 +40,20 @@ export function editorCalls(server: Server, sessions: Sessions, snapshots: Snaps
     showSession: (sessionId) => sessions.show(sessionId),
     closeSession: (sessionId) => sessions.close(sessionId),
     copy: (text) => env.clipboard.writeText(text),
-    editSummary: async (entryId) => editSummary({ ...(await shown()), entryId }),
+    editSummary: async (entryId) => editSummary({ ...(await sessions.ref()), entryId }),
 
     async openText(entryId, name) {
-      const { text } = await server.request("orihon/entry/text", { ...(await shown()), entryId });
+      const { text } = await server.request("orihon/entry/text", { ...(await sessions.ref()), entryId });
       await snapshots.showText(name, text);
     },
 
     async openChange(entryId, path) {
-      const diff = await server.request("orihon/change/diff", { ...(await shown()), entryId, path });
+      const diff = await server.request("orihon/change/diff", { ...(await sessions.ref()), entryId, path });
       await snapshots.showDiff(diff, "changed by Orihon");
     },
 
     async openApproval(approvalId) {
-      const diff = await server.request("orihon/approval/diff", { ...(await shown()), approvalId });
+      const diff = await server.request("orihon/approval/diff", { ...(await sessions.ref()), approvalId });
       const editor = await snapshots.showDiff(diff, "proposed");
       const watch: Disposable = sessions.changes.event(() => {
         if (sessions.shown?.state.approvals.some(({ id }) => id === approvalId)) return;
@@ -64,14 +63,14 @@ export function editorCalls(server: Server, sessions: Sessions, snapshots: Snaps
     },
 
     async openTranscript(entryId) {
-      const transcripts = await server.request("orihon/archive/list", await shown());
+      const transcripts = await server.request("orihon/archive/list", await sessions.ref());
       const transcript = transcripts.find((found) => found.entryId === entryId);
       if (!transcript) throw new Problem("That fold is not on this branch. Show the session tree to go back to it.");
       await openFile(transcript.path);
     },
 
     async openTurn(turn) {
-      const { path, line } = await server.request("orihon/archive/locate", { ...(await shown()), turn });
+      const { path, line } = await server.request("orihon/archive/locate", { ...(await sessions.ref()), turn });
       await openFile(path, line);
     },
   };

@@ -8,8 +8,7 @@ import { branchAt } from "./tree";
 
 export function chatCommands(parts: Parts): Commands {
   const { server, sessions, panel } = parts;
-  const shown = async () => ({ sessionId: (await sessions.ready()).sessionId });
-  const entry = async ({ entryId }: MessageTarget) => ({ ...(await shown()), entryId });
+  const entry = async ({ entryId }: MessageTarget) => ({ ...(await sessions.ref()), entryId });
 
   function attachFiles(files: Uri[]): Promise<void> {
     return panel.compose({ attachments: files.map(({ fsPath }) => ({ kind: "file", path: fsPath })) });
@@ -22,8 +21,8 @@ export function chatCommands(parts: Parts): Commands {
 
   return {
     openChat: () => panel.compose(),
-    stop: async () => server.request("orihon/session/cancel", await shown()),
-    continue: async () => server.request("orihon/session/continue", await shown()),
+    stop: async () => server.request("orihon/session/cancel", await sessions.ref()),
+    continue: async () => server.request("orihon/session/continue", await sessions.ref()),
 
     // The explorer passes the clicked file and all the selected ones.
     addFile: (clicked?: Uri, selected?: unknown) =>
