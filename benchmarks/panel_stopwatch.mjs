@@ -8,15 +8,19 @@ export function stopwatch(window, frame) {
     async timeUntil(selector, text, action) {
       await frame.evaluate(
         ([selector, text]) => {
-          globalThis.painted = new Promise((resolve) => {
+          const shows = () => {
+            const found = [...document.querySelectorAll(selector)];
+            return text ? found.at(-1)?.textContent.includes(text) : !found.length;
+          };
+          if (shows()) throw new Error(`There is nothing to wait for: ${selector} is as it should be already.`);
+          globalThis.painted = new Promise((resolve, reject) => {
             const observer = new MutationObserver(() => {
-              const found = [...document.querySelectorAll(selector)];
-              if (text ? !found.at(-1)?.textContent.includes(text) : found.length) return;
+              if (!shows()) return;
               observer.disconnect();
               requestAnimationFrame(() => setTimeout(() => resolve(Date.now())));
             });
             observer.observe(document.body, { childList: true, subtree: true, characterData: true, attributes: true });
-            setTimeout(() => resolve(Number.NaN), 120_000);
+            setTimeout(() => reject(new Error(`${selector} never came to be as it should.`)), 120_000);
           });
         },
         [selector, text],
