@@ -129,6 +129,7 @@ def test_a_message_that_cannot_fit_is_named_and_the_next_overflow_is_recovered_f
     rig.model.set(window=40_000)
     rig.chat(1, 100)
     assert "your current message" in rig.failure(prompt=filler(tokens))["message"]
+    assert not rig.noticed("paused")
     rig.chat(6, 10_000)
     assert "Question 0" in rig.next_request().text
 

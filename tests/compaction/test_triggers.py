@@ -210,3 +210,14 @@ def test_what_unfold_brought_back_is_not_folded_again_until_it_must_be(rig):
     rig.chat(2, 5_000)
     rig.settle()
     assert len(rig.applied) == 2
+
+
+def test_closing_a_session_waits_for_the_fold_that_it_drops(rig):
+    rig.model.script_summaries(say(filler(200)).hanging())
+    rig.chat(7, 10_000)
+    rig.model.wait_for("summary")
+    before = rig.orihon.context()["dollars"]
+    rig.turn(say("Long enough for the summary to have begun").paced(0.02))
+    after = rig.orihon.context()["dollars"]
+    rig.orihon.ask("session/close")
+    assert before < after < rig.orihon.open()["meter"]["dollars"]

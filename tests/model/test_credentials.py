@@ -68,3 +68,10 @@ def test_the_proxy_setting_wins_over_the_proxy_variables(orihon, model, new_mode
     hosts = [[f"http://{request.headers['host']}" for request in each.turns] for each in (from_variable, from_setting)]
     assert hosts == [[model.url], [model.url]]
     assert not model.requests
+
+
+def test_a_secret_header_that_an_error_repeats_is_masked(rig):
+    rig.set(headers={"X-Gateway-Auth": "Bearer gateway-secret-1"})
+    message = rig.failure(refuse(403, "The token gateway-secret-1 has expired"))["message"]
+    assert "has expired" in message
+    assert "gateway-secret-1" not in message

@@ -1,5 +1,6 @@
 """Messages that are sent while Orihon is busy."""
 
+import signal
 from threading import Event
 
 import pytest
@@ -84,3 +85,33 @@ def test_a_cancelled_summary_that_arrives_late_is_dropped(orihon, model):
     orihon.prompt("Go on")
     assert model.turns[-1].extends(model.turns[-2])
     assert orihon.items("fold") == []
+
+
+def test_withdrawing_the_only_message_that_waits_for_a_command_starts_no_turn(orihon, model):
+    release = with_a_slow_summary(orihon, model)
+    compaction, message = orihon.begin_prompt("/compact"), orihon.begin_prompt("Never mind")
+    orihon.ask("queue/edit", key=queued(orihon, 1)[0])
+    release.set()
+    assert (compaction.result()["stopReason"], message.result()["stopReason"]) == ("end_turn", "cancelled")
+    wait_until(lambda: not orihon.state["busy"], "the session to be idle")
+    assert (len(model.turns), orihon.state["canContinue"]) == (2, False)
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_stop_spares_a_message_that_arrives_right_behind_it(orihon, model, busy):
+    model.script(say("Working").hanging() if busy else "Done")
+    orihon.begin_prompt("First")
+    orihon.wait_for("delta" if busy else "turn_end")
+    orihon.process.send_signal(signal.SIGSTOP)  # So that it reads both at once.
+    stop, message = orihon.begin("session/cancel"), orihon.begin_prompt("Second")
+    orihon.process.send_signal(signal.SIGCONT)
+    assert (stop.result(), message.result()["stopReason"]) == (None, "end_turn")
+    assert said_by_user(orihon) == ["First", "Second"]
+
+
+def test_cancelling_the_request_stops_a_command(orihon, model):
+    with_a_slow_summary(orihon, model)
+    compaction = orihon.begin_prompt("/compact")
+    model.wait_for("summary")
+    orihon.notify("$/cancelRequest", id=compaction.id)
+    wait_until(lambda: orihon.events_of("compaction_end", outcome="cancelled"), "the fold to end")

@@ -76,3 +76,10 @@ def test_a_handoff_in_the_middle_of_a_turn_carries_the_request_on_and_closes_the
     assert len(listed(orihon)) == len(orihon.events_of("switched")) + 1 > 2
     assert not orihon.restart()["state"]["canContinue"]
     assert orihon.open(old)["page"]["items"][-1]["stopReason"] == "compacted"
+
+
+def test_new_refuses_text_that_it_would_drop(orihon):
+    before = orihon.session_id
+    result = orihon.prompt("/new feature: add a login page")
+    assert (result["stopReason"], result["sessionId"]) == ("error", before)
+    assert "Send it alone" in result["error"]["message"]

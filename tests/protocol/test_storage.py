@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from harness import RpcError, call, filler, say, think, wait_until
-from session.stored import chat, command, fold, log_of, next_request, said_by_user, tool, with_short_tail
+from session.stored import chat, command, files_in, fold, log_of, next_request, said_by_user, tool, with_short_tail
 
 
 @pytest.fixture
@@ -130,3 +130,14 @@ def test_a_full_disk_at_any_point_of_a_turn_gives_a_clear_error_and_the_session_
     assert 1000 < room < 9000
     assert orihon.restart()["notices"] == []
     assert "Done" in tool(orihon, model, call("shell", command="echo Done"))
+
+
+def test_a_blob_that_a_power_cut_has_emptied_is_never_put_in_a_file(orihon, model, home, workspace):
+    (workspace / "a.txt").write_text("The user's text")
+    model.script(call("read", path="a.txt"), call("write", path="a.txt", content="The model's text"))
+    orihon.prompt("Rewrite it")
+    for blob in files_in(log_of(home, orihon.session_id).with_name("blobs")):
+        blob.write_bytes(b"")
+    orihon.ask("change/revert", entryId=orihon.items("turn_end")[-1]["entryId"])
+    assert (workspace / "a.txt").read_text() == "The model's text"
+    assert "a.txt" in orihon.notices[-1]

@@ -160,3 +160,17 @@ def test_a_job_is_shown_until_it_is_stopped(orihon, model):
     assert job["exitCode"] is None
     orihon.ask("job/stop", jobId=job["id"])
     wait_until(lambda: orihon.state["jobs"][0]["exitCode"] is not None, "the job's end")
+
+
+def test_no_request_of_any_kind_is_made_while_the_settings_cannot_be_read(orihon, model, home):
+    model.script(filler(3000), filler(1500))
+    with_short_tail(orihon).prompt("Early")
+    orihon.prompt("Later")
+    orihon.stop()
+    config = home / ".config" / "orihon" / "config.yml"
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text("baseUrl: [")
+    orihon.restart()
+    for text in ("/compact", "/handoff", "Go on"):
+        assert "settings cannot be read" in orihon.prompt(text).get("error", {}).get("message", "")
+    assert len(model.requests) == 2

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -44,6 +44,7 @@ class Agent:
         self.dismissed_plan: int | None = None  # The turn end whose plan the user wants to keep working on.
         self.warned_of_undercount = False
         self._foreground: set[asyncio.Task[Any]] = set()
+        self._stopping: set[asyncio.Task[Any]] = set()
         self._background: set[asyncio.Task[None]] = set()
         self._facts: briefing.Facts = {}
         self.display = Display(self)
@@ -99,7 +100,7 @@ class Agent:
     async def discover_model(self) -> None:
         """Ask the endpoint for the model's window, unless that would take running the user's key command."""
         endpoints = self.surroundings.endpoints
-        if endpoints.credentials.at_hand(self.settings) and not self.surroundings.configuration.unusable:
+        if endpoints.credentials.at_hand(self.settings):
             with suppress(UserError):  # The next request meets the same, and reports it.
                 await endpoints.discover(self.caller.route(self.model))
             self.display.changed()
@@ -163,13 +164,19 @@ class Agent:
             await work()
 
     async def stop(self) -> None:
-        self.compactor.cancel()
+        """End the work that has begun by now, and no later work."""
+        tasks = self._stopping = set(self._foreground)
         await asyncio.sleep(0)  # A task that is cancelled before it has started never cleans up.
-        if tasks := list(self._foreground):
-            for task in tasks:
-                if not task.cancelling():
-                    task.cancel()
-            await asyncio.wait(tasks)
+        fold = self.compactor.preparing  # It records what it has spent as it ends.
+        self.compactor.cancel()
+        for task in tasks:
+            if not task.cancelling():
+                task.cancel()
+        await _all_done([*tasks, fold] if fold else tasks)
+
+    async def after_stop(self) -> None:
+        """Wait out a Stop that is under way, so that it does not take along what the user sent after it."""
+        await _all_done(self._stopping)
 
     def close(self) -> None:
         self.compactor.cancel()
@@ -183,7 +190,7 @@ class Agent:
         """Rebuild a missing archive, and index what has left the context, before anybody needs either."""
         session = self.session
         try:
-            if session.archive_is_missing:
+            if session.archive.is_missing:
                 await asyncio.to_thread(session.restore_archive)
             if session.context.latest_compaction:
                 await asyncio.to_thread(update_index, session)
@@ -195,3 +202,8 @@ class Agent:
         self._background.discard(task)
         if not task.cancelled() and task.exception():
             logger.error("Background work failed", exc_info=task.exception())
+
+
+async def _all_done(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    if running := [task for task in tasks if not task.done()]:
+        await asyncio.wait(running)

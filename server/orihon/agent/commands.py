@@ -2,9 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from orihon.agent import reports, revisions
 from orihon.agent.agent import Agent
@@ -16,14 +16,16 @@ from orihon.session.text import first_line
 
 _COMMAND = re.compile(r"\s*/([a-z]+)(?:\s+|\Z)", re.IGNORECASE)
 
+Action = Callable[[], Coroutine[Any, Any, str | None]]  # A command with its arguments.
+
 
 class Command(NamedTuple):
-    run: Callable[[Agent, str], Awaitable[str | None]]  # It may return another session to go on in.
+    run: Callable[[Agent, str], Coroutine[Any, Any, str | None]]  # It may return another session to go on in.
     arguments: str
     description: str
 
 
-def parse(agent: Agent, text: str) -> Callable[[], Awaitable[str | None]] | None:
+def parse(agent: Agent, text: str) -> Action | None:
     match = _COMMAND.match(text)
     command = match and COMMANDS.get(match[1].lower())
     return partial(command.run, agent, text[match.end() :].strip()) if match and command else None
@@ -97,7 +99,9 @@ async def _plan(agent: Agent, switch: str) -> None:
     agent.emit(NoticeEvent(text=text))
 
 
-async def _new(agent: Agent, _: str) -> str:
+async def _new(agent: Agent, text: str) -> str:
+    if text:
+        raise UserError("/new only starts a session. Send it alone, then send your request.")
     agent.emit(SwitchedEvent(to=(session_id := agent.new_session())))
     return session_id
 

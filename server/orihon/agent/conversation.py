@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 from orihon.agent import commands, revisions
 from orihon.agent.agent import Agent
@@ -23,6 +24,7 @@ MAX_MESSAGE_CHARACTERS = 20_000_000  # Several times what any window takes.
 MAX_ATTACHMENTS = 200
 ATTACHED_AT_ONCE = 4  # Images are scaled in threads, and each takes tens of megabytes meanwhile.
 
+T = TypeVar("T")
 Attach = Callable[[], Coroutine[Any, Any, Attached]]
 
 
@@ -37,22 +39,20 @@ async def prompt(agent: Agent, text: str, attachments: list[Attach], limits: Lim
         return await perform(agent, command)
     if not text.strip() and not attachments:
         raise UserError("The message is empty.")
-    agent.session.require_writable()
     async with agent.queue.intake:
-        attachments = [
-            *attachments,
-            *(_mentioned(agent, path) for path in mentions(agent.tool_host, text)[:MAX_ATTACHMENTS]),
-        ]
-        reading = agent.begin(_gather(attachments)) if attachments else None
-        if reading and (await asyncio.wait([reading])) and reading.cancelled():
+        await agent.after_stop()
+        agent.session.require_writable()
+        attached = await _read(agent, text, attachments)
+        if attached is None:
             return Ending("cancelled")
-        message = Pending(secrets.token_hex(4), text, reading.result() if reading else [])
+        message = Pending(secrets.token_hex(4), text, attached)
         ended = agent.queue.put(message, has_to_wait=agent.busy or agent.between_steps.locked())
         _ensure_turn(agent, limits, is_new=True)
     return await _answered(agent, ended)
 
 
 async def resume(agent: Agent) -> Ending:
+    await agent.after_stop()
     agent.session.require_writable()
     if not agent.turn and end_answered_turn(agent) and not agent.queue.messages:
         return Ending("end_turn")
@@ -83,14 +83,10 @@ async def answer_plan(agent: Agent, answer: Literal["approve", "approve_and_comp
     return await prompt(agent, "The plan is approved. Carry it out.", [], Limits())
 
 
-async def perform(agent: Agent, action: Callable[[], Awaitable[str | None]]) -> Ending:
+async def perform(agent: Agent, action: commands.Action) -> Ending:
     """Run a command as Stop can end it. Its failure is shown, and is its ending."""
-
-    async def run() -> str | None:
-        return await action()
-
-    task = agent.begin(run())
-    await asyncio.wait([task])
+    task = agent.begin(action())
+    await _answered(agent, asyncio.wait([task]))
     if task.cancelled():
         return Ending("cancelled")
     if isinstance(error := task.exception(), Exception):
@@ -106,12 +102,23 @@ def _ensure_turn(agent: Agent, limits: Limits, *, is_new: bool) -> None:
         agent.turn = agent.begin(work(agent, limits, is_new=is_new))
 
 
-async def _answered(agent: Agent, ended: asyncio.Future[Ending]) -> Ending:
+async def _answered(agent: Agent, ended: Awaitable[T]) -> T:
     try:
         return await ended
     except asyncio.CancelledError:  # The client cancelled its request.
         await agent.stop()
         raise
+
+
+async def _read(agent: Agent, text: str, attachments: list[Attach]) -> list[Attached] | None:
+    """What was attached or mentioned. None if Stop came first."""
+    mentioned = mentions(agent.tool_host, text)[:MAX_ATTACHMENTS]
+    attachments = [*attachments, *(partial(attach_path, agent.tool_host, path) for path in mentioned)]
+    if not attachments:
+        return []
+    reading = agent.begin(_gather(attachments))
+    await _answered(agent, asyncio.wait([reading]))
+    return None if reading.cancelled() else reading.result()
 
 
 async def _gather(attachments: list[Attach]) -> list[Attached]:
@@ -121,7 +128,3 @@ async def _gather(attachments: list[Attach]) -> list[Attached]:
             tasks = [group.create_task(attach()) for attach in attachments[at : at + ATTACHED_AT_ONCE]]
         attached += [task.result() for task in tasks]
     return list({(each.label, each.text, each.image and each.image.blob): each for each in attached}.values())
-
-
-def _mentioned(agent: Agent, path: str) -> Attach:
-    return lambda: attach_path(agent.tool_host, path)

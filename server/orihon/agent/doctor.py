@@ -35,12 +35,10 @@ async def examine(workspace: Path, configuration: Configuration) -> list[Finding
 
 async def _endpoint(configuration: Configuration) -> list[Finding]:
     settings, route = configuration.settings, Fallback(configuration.settings.model)
-    endpoints = Endpoints(lambda: settings, Credentials(use_environment=True))
+    endpoints = Endpoints(configuration, Credentials(use_environment=True))
     key, report = Finding("key", True, "found, but the endpoint has not confirmed it"), {}
     endpoint = Finding("endpoint", False, "not tried without a key and readable settings")
     try:
-        if configuration.unusable:
-            raise UserError(configuration.unusable)
         connection = await endpoints.connect(route)
         endpoint = Finding("endpoint", True, f"{connection.address} answers")
         report = await connection.look_up(route.model)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from itertools import groupby
 
 from orihon.agent import briefing
@@ -21,7 +22,10 @@ async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
     step, brakes = Step(agent), Brakes(agent, limits)
     while True:
         async with agent.between_steps:
-            await _catch_up(agent, is_new=is_new and not step.requests)
+            begins = is_new and not step.requests
+            if begins and not agent.queue.messages:
+                return "cancelled"  # Its message was withdrawn while it waited.
+            await _catch_up(agent, begins_turn=begins)
             brakes.before_step(step.replies)
             if not await step.make_room():
                 return "compacted"
@@ -37,28 +41,41 @@ async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
 async def work(agent: Agent, limits: Limits, *, is_new: bool) -> None:
     """Run turns for as long as messages wait. However one ends, the log is left whole and every sender is answered."""
     while True:
-        try:
-            ending = Ending(await run_turn(agent, limits, is_new=is_new))
-        except asyncio.CancelledError:
-            ending = Ending("cancelled")
-        except Exception as error:
-            ending = Ending("error", failure_from(error))
-        try:
-            _close_turn(agent, ending)
-            if ending.stop_reason == "end_turn":
-                async with agent.between_steps:
-                    await agent.compactor.after_turn()
-        except asyncio.CancelledError:
-            agent.queue.finish(ending._replace(stop_reason="cancelled") if agent.queue.messages else ending)
-        except Exception as error:
-            ending = Ending("error", ending.error or failure_from(error))
-            agent.emit(NoticeEvent(text=failure_from(error).message, level="error"))
+        ending = await _ending_of(run_turn(agent, limits, is_new=is_new))
+        ending, was_stopped = await _wind_up(agent, ending)
+        if was_stopped and agent.queue.messages:
+            agent.queue.finish(ending._replace(stop_reason="cancelled"))
         agent.emit(TurnEndEvent(stop_reason=ending.stop_reason))
         agent.queue.finish(ending)
-        task, is_new = asyncio.current_task(), True
-        if ending.stop_reason != "end_turn" or not agent.queue.messages or (task and task.cancelling()):
+        if was_stopped or ending.stop_reason != "end_turn" or not agent.queue.messages:
             agent.turn = None
             return
+        is_new = True
+
+
+async def _ending_of(turn: Awaitable[StopReason]) -> Ending:
+    try:
+        return Ending(await turn)
+    except asyncio.CancelledError:
+        return Ending("cancelled")
+    except Exception as error:
+        return Ending("error", failure_from(error))
+
+
+async def _wind_up(agent: Agent, ending: Ending) -> tuple[Ending, bool]:
+    """Close the turn, and compact if that is due. Returns its final ending, and whether Stop came meanwhile."""
+    try:
+        _close_turn(agent, ending)
+        if ending.stop_reason == "end_turn":
+            async with agent.between_steps:
+                await agent.compactor.after_turn()
+    except asyncio.CancelledError:
+        return ending, True
+    except Exception as error:
+        failure = failure_from(error)
+        agent.emit(NoticeEvent(text=failure.message, level="error"))
+        return Ending("error", ending.error or failure), False
+    return ending, bool(agent.turn and agent.turn.cancelling())
 
 
 def failure_from(error: Exception) -> Failure:
@@ -75,21 +92,20 @@ def failure_from(error: Exception) -> Failure:
     )
 
 
-async def _catch_up(agent: Agent, *, is_new: bool) -> None:
+async def _catch_up(agent: Agent, *, begins_turn: bool) -> None:
     """Append all that the model has to hear before the next request: news, then the user's messages."""
     session = agent.session
     answer_open_calls(agent)
     if session.context.setup is None:
         agent.record(agent.fresh_setup())
-    turn = session.context.turn + (is_new and bool(agent.queue.messages))
+    turn = session.context.turn + begins_turn
     for note in list(briefing.news(agent.facts, session.context, turn)):
         agent.record(note)
     agent.queue.deliver(turn)
     if session.context.messages[-1].role == "assistant":
         agent.record(Note(turn=turn, text="Your reply stopped early. Go on from where it ended."))
-    if unusable := agent.surroundings.configuration.unusable:
-        raise UserError(f"Nothing was sent, because the settings cannot be read. {unusable}", "open_settings")
-    if session.archive_is_missing:
+    agent.surroundings.endpoints.require_settings()
+    if session.archive.is_missing:
         await asyncio.to_thread(session.restore_archive)
 
 

@@ -23,7 +23,7 @@ class Surroundings:
         self, client: Client, roots: list[Path], configuration: Configuration, state: Path, *, scripted: bool
     ) -> None:
         self.client, self.roots, self.configuration, self.scripted = client, roots, configuration, scripted
-        self.endpoints = Endpoints(lambda: self.settings, Credentials(use_environment=not scripted))
+        self.endpoints = Endpoints(configuration, Credentials(use_environment=not scripted))
         self.on_change: Callable[[], None] = lambda: None
         self._state = state
         self._reported: set[str] = set()

@@ -9,6 +9,7 @@ from orihon.compaction.limits import budget_of
 from orihon.compaction.outgoing import cache_is_cold
 from orihon.compaction.planner import Plan, Planner
 from orihon.compaction.runner import Run, Vetoed
+from orihon.compaction.strategies import Digest
 from orihon.compaction.triggers import Trigger, due, is_automatic, is_worth_asking, may_reduce
 from orihon.errors import UserError
 from orihon.session.entries import Compaction
@@ -32,6 +33,10 @@ class Compactor:
         self._failures = 0  # Summaries in a row. Each doubles the wait, since each is paid for.
         self._warned = False
         self._idle_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def preparing(self) -> asyncio.Task[Digest] | None:
+        return self._pending.prepared if self._pending else None
 
     def planner(self, trigger: Trigger | None = None) -> Planner:
         host = self._host
@@ -195,13 +200,15 @@ class Compactor:
         return context.estimate + round(times * budget_of(self._host).patience / context.ratio)
 
     def _warn(self) -> None:
-        if not self._warned:
-            self._warned, planner = True, self.planner()
-            text = (
-                f"Automatic compaction is paused: it cannot get under ~{short_count(planner.budget.landing)} tokens. "
-                f"The largest part that has to stay is {planner.culprit()}."
-            )
-            self._host.emit(NoticeEvent(text=text, level="warning"))
+        planner = self.planner()
+        if self._warned or planner.context.tokens > planner.budget.ceiling:  # The overflow ladder has the last word.
+            return
+        self._warned = True
+        text = (
+            f"Automatic compaction is paused: it cannot get under ~{short_count(planner.budget.landing)} tokens. "
+            f"The largest part that has to stay is {planner.culprit()}."
+        )
+        self._host.emit(NoticeEvent(text=text, level="warning"))
 
     def _stop_idle_timer(self) -> None:
         if self._idle_timer:

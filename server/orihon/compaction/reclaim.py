@@ -19,7 +19,7 @@ EXCERPT_TOKENS = 150  # What a moved message keeps of its start and end.
 
 Placeholders = dict[int, str]
 
-_FENCED = re.compile(r"^(?P<fence>`{3,}|~{3,})[^\n`]*\n(?:(?!(?P=fence)).*\n)*+(?P=fence)[`~]*[ \t]*$", re.MULTILINE)
+_FENCED = re.compile(r"^(?P<fence>`{3,}+|~{3,}+)[^\n`]*\n(?:(?!(?P=fence)).*\n)*+(?P=fence)[`~]*[ \t]*$", re.MULTILINE)
 
 
 def unseen_from(messages: Sequence[Message]) -> int:

@@ -10,13 +10,14 @@ from urllib.parse import quote
 import anthropic
 import httpx2
 
-from orihon.model.credentials import Key
+from orihon.model.credentials import Key, secrets_in
 from orihon.model.failures import ModelError, Transient, classify
 from orihon.model.reply import Reply
 from orihon.model.request import Request
 
 CONNECT_SECONDS = 10
 LOOKUP_SECONDS = 4
+SHORTEST_SECRET = 8  # Local servers take any word as a key.
 # Longer than most tool calls, so that a step seldom pays for a new TLS handshake.
 KEEP_ALIVE_SECONDS = 60
 
@@ -25,7 +26,7 @@ class Connection:
     def __init__(self, base_url: str, key: Key, headers: Mapping[str, str], proxy: str | None) -> None:
         self.latest_headers: Mapping[str, str] = {}
         self.has_answered = False
-        self._key = key.value
+        self._secrets = [key.value, *secrets_in(headers)]
         limits = httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS)
         # A redirect would carry the key to wherever it leads.
         http = anthropic.DefaultAsyncHttpxClient(proxy=proxy, limits=limits, follow_redirects=False)
@@ -120,4 +121,7 @@ class Connection:
 
     def _masked(self, text: str) -> str:
         """Some gateways repeat the key in an error, and errors are stored."""
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+        for secret in self._secrets:
+            if len(secret) >= SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+        return text

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from orihon.errors import UserError
 from orihon.model.failures import BadKey
 
 _VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_SECRET_HEADER = re.compile("auth|key|token|secret", re.IGNORECASE)
+_SCHEME = re.compile(r"^\s*(Bearer|Basic|Token) ", re.IGNORECASE)
 KEY_COMMAND_SECONDS = 60  # It may wait for the user to unlock a password manager.
 
 
@@ -74,9 +78,13 @@ class Credentials:
         chains = settings.retry.fallback_chains.values()
         names = [link.api_key_env or "" for chain in chains for link in chain if isinstance(link, Fallback)]
         values = [self.given or "", *(os.environ.get(name, "") for name in (*_VARIABLES, *names))]
-        headers = self.headers(settings, Fallback(settings.model))
-        values += [value for name, value in headers.items() if _names_a_secret(name.lower())]
+        values += secrets_in(self.headers(settings, Fallback(settings.model)))
         return [value.strip() for value in (*values, *self._printed.values(), *self._retired) if value.strip()]
+
+
+def secrets_in(headers: Mapping[str, str]) -> list[str]:
+    """Without their scheme, since a token is repeated without its `Bearer`."""
+    return [_SCHEME.sub("", value).strip() for name, value in headers.items() if _SECRET_HEADER.search(name)]
 
 
 def _printed_by(command: str) -> str:
@@ -102,10 +110,6 @@ def _printed_by(command: str) -> str:
             f"`apiKeyCommand` gave no key (exit status {done.returncode}). Try it in a terminal.", "open_settings"
         )
     return done.stdout.strip()
-
-
-def _names_a_secret(header: str) -> bool:
-    return any(word in header for word in ("auth", "key", "token", "secret"))
 
 
 def _checked(key: Key) -> Key:

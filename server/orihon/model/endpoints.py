@@ -4,12 +4,13 @@ import asyncio
 import gc
 import importlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from orihon.config.settings import Fallback, Settings
+from orihon.config.layers import Configuration
+from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.catalogue import CATALOGUE, ModelFacts, catalogued, with_reported
 from orihon.model.credentials import Credentials, Key
@@ -22,8 +23,8 @@ DEFAULT_BASE_URL = "https://api.anthropic.com"
 
 
 class Endpoints:
-    def __init__(self, settings: Callable[[], Settings], credentials: Credentials) -> None:
-        self._settings, self.credentials = settings, credentials
+    def __init__(self, configuration: Configuration, credentials: Credentials) -> None:
+        self._configuration, self.credentials = configuration, credentials
         self.latest: Connection | None = None
         self._sdk: asyncio.Future[None] | None = None
         self._connections: dict[tuple[object, ...], Connection] = {}
@@ -35,11 +36,18 @@ class Endpoints:
             self._sdk = asyncio.get_running_loop().run_in_executor(None, _import_sdk)
         return self._sdk
 
+    def require_settings(self) -> None:
+        """Unreadable settings may name a gateway, and the conversation must not go anywhere else."""
+        if unusable := self._configuration.unusable:
+            raise UserError(f"Nothing was sent, because the settings cannot be read. {unusable}", "open_settings")
+
     def base_url(self, route: Fallback) -> str:
-        return route.base_url or self._settings().base_url or os.environ.get("ANTHROPIC_BASE_URL") or DEFAULT_BASE_URL
+        chosen = route.base_url or self._configuration.settings.base_url
+        return chosen or os.environ.get("ANTHROPIC_BASE_URL") or DEFAULT_BASE_URL
 
     async def connect(self, route: Fallback) -> "Connection":
-        settings = self._settings()
+        self.require_settings()
+        settings = self._configuration.settings
         key = await self.credentials.key(settings, route)
         if not self.load_sdk().done():
             await asyncio.shield(self.load_sdk())
@@ -80,12 +88,18 @@ class Endpoints:
 
     async def models(self) -> dict[str, ModelFacts]:
         """What the endpoint lists, else the catalogue."""
+        self.require_settings()
         try:
-            listed = (await (await self.connect(Fallback(self._settings().model))).look_up()).get("data")
+            connection = await self.connect(Fallback(self._configuration.settings.model))
+            listed = (await connection.look_up()).get("data")
         except UserError:
-            listed = None
-        reports = [report for report in listed if isinstance(report, dict)] if isinstance(listed, list) else []
-        return {str(r["id"]): with_reported(catalogued(str(r["id"])), r) for r in reports if "id" in r} or CATALOGUE
+            return CATALOGUE
+        reports = {str(each["id"]): each for each in listed if _is_model(each)} if isinstance(listed, list) else {}
+        return {model: with_reported(catalogued(model), report) for model, report in reports.items()} or CATALOGUE
+
+
+def _is_model(report: object) -> bool:
+    return isinstance(report, dict) and "id" in report
 
 
 def _import_sdk() -> None:

@@ -21,11 +21,14 @@ class LspEditor:
         self._server, self._is_editor = server, is_editor
 
     def unsaved_text(self, path: Path) -> str | None:
-        document = self._document(path)
+        document = self._documents().get(path)
         return document.source if document else None
 
+    def unsaved_paths(self) -> list[Path]:
+        return list(self._documents())
+
     async def replace_text(self, path: Path, text: str) -> bool:
-        document = self._document(path)
+        document = self._documents().get(path)
         if document is None:
             return False
         # A position past the end means the end. The version keeps it from overwriting what was typed meanwhile.
@@ -44,11 +47,9 @@ class LspEditor:
         found = msgspec.convert(answer, list[Diagnostic] | None)
         return None if found is None else [Problem(each.path, each.line, each.severity, each.message) for each in found]
 
-    def _document(self, path: Path) -> TextDocument | None:
-        documents = self._server.workspace.text_documents.values()
-        return next(
-            (each for each in documents if each.uri.startswith("file:") and Path(each.path).resolve() == path), None
-        )
+    def _documents(self) -> dict[Path, TextDocument]:
+        synced = self._server.workspace.text_documents.values()
+        return {Path(each.path).resolve(): each for each in synced if each.uri.startswith("file:")}
 
     async def _ask(self, method: str, params: object) -> Any:
         """None if the client refuses, or does not answer."""

@@ -257,8 +257,6 @@ async def list_models(bench: Workbench, _: wire.Nothing) -> list[wire.ModelInfo]
         price = price_of(model, bench.surroundings.settings)
         return f"{short_count(window)} window" + (f" · ${price.input:g} per million input tokens" if price else "")
 
-    if unusable := bench.surroundings.configuration.unusable:
-        raise UserError(unusable, "open_settings")
     models = await bench.surroundings.endpoints.models()
     return [wire.ModelInfo(id=model, detail=detail(model, facts.window)) for model, facts in models.items()]
 

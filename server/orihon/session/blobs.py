@@ -1,5 +1,6 @@
 """Images, whole outputs and files' earlier contents, each named by the SHA-256 of its bytes."""
 
+import errno
 import hashlib
 import shutil
 from pathlib import Path
@@ -19,13 +20,17 @@ class Blobs:
         return self.folder / name
 
     def read(self, name: str) -> bytes:
-        return self.path(name).read_bytes()
+        """Blobs are not synced, so a power cut can leave one short. That one counts as missing."""
+        data = self.path(name).read_bytes()
+        if digest(data) != name:
+            raise FileNotFoundError(errno.ENOENT, "The stored copy is damaged", str(self.path(name)))
+        return data
 
     def put(self, data: bytes) -> str:
-        name = digest(data)
-        if not self.path(name).exists():
-            write_whole(self.path(name), data)
-        return name
+        path = self.path(digest(data))
+        if not path.exists() or path.stat().st_size != len(data):
+            write_whole(path, data)
+        return path.name
 
     def adopt(self, file: Path) -> str:
         """Move in a file that may be too large for memory."""

@@ -36,6 +36,7 @@ class Session:
         self.secrecy = Secrecy(log, site.mask, lambda: (session.log for session in self.lineage()))
         self.archive = Archive(log, self.blobs, site, self.secrecy)
         self.title = ""
+        self._closed = False
         if named := next(log.of_type(Title), None) or next(log.of_type(User, log.stubs_of(User)), None):
             self.title = self.archive.title = _title_in(named)
             with suppress(UserError):  # A full disk must not keep the session from being read.
@@ -51,6 +52,8 @@ class Session:
         return self._lock is None
 
     def require_writable(self) -> None:
+        if self._closed:
+            raise UserError("This session was closed meanwhile. Open it, and try again.")
         if self.read_only:
             raise UserError("This session is open in another window. Close it there, or fork it here.", "fork")
 
@@ -103,10 +106,6 @@ class Session:
         sessions = self.lineage() if fold.transcript else ()
         return next((file for session in sessions if (file := session.archive.ensure(name_in(fold.transcript)))), None)
 
-    @property
-    def archive_is_missing(self) -> bool:
-        return self.archive.is_missing
-
     def restore_archive(self) -> None:
         """A failure holds up no work. It is reported where a file is needed, or the context is to shrink."""
         with suppress(OSError):
@@ -114,6 +113,7 @@ class Session:
                 session.archive.restore()
 
     def close(self) -> None:
+        self._closed = True
         if parent := self.__dict__.get("_parent"):
             parent.close()
         self.archive.close()
