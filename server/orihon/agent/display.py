@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import copy
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -71,8 +72,8 @@ class Display:
 
     def start_call(self, call: Block, target: str) -> None:
         turn = self._agent.session.context.turn
-        self._running[call["id"]] = history.running_item(turn, call["id"], call["name"], target)
-        self._send(ev.ItemEvent(item=history.running_item(turn, call["id"], call["name"], target)))
+        self._running[call["id"]] = item = history.running_item(turn, call["id"], call["name"], target)
+        self._send(ev.ItemEvent(item=copy.copy(item)))  # Its output grows before the event is encoded.
 
     def add_output(self, call_id: str, text: str) -> None:
         if item := self._running.get(call_id):
@@ -97,8 +98,8 @@ class Display:
             self._send(ev.ToolOutputEvent(key=self._running[call_id].key, text=text))
         self._unsent_output = {}
         for event in ev.StateEvent(state=self._state()), ev.MeterEvent(meter=meter_of(self._agent)):
-            if (copy := msgspec.to_builtins(event)) != self._sent.get(type(event)):
-                self._sent[type(event)] = copy
+            if (plain := msgspec.to_builtins(event)) != self._sent.get(type(event)):
+                self._sent[type(event)] = plain
                 self._send(event)
 
     def close(self) -> None:

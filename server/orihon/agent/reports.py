@@ -46,7 +46,7 @@ def usage_text(agent: Agent) -> str:
 
 def insight(agent: Agent) -> Insight:
     context = agent.session.context
-    pinned = {pin.source for pin in context.pins.values()}
+    pinned = context.pinned_ids
     free = {message.entry.id for message in movable(context, context.messages) if message.placeholder is None}
     said = (message for message in context.messages if not isinstance(message.entry, Compaction))
     largest = [

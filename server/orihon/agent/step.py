@@ -7,9 +7,9 @@ import msgspec
 
 from orihon.agent.agent import Agent
 from orihon.compaction import overflow
+from orihon.compaction.budget import is_automatic
 from orihon.compaction.limits import budget_of
 from orihon.compaction.outgoing import reply_cap, turn_request
-from orihon.compaction.triggers import is_automatic
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.caller import Exchange

@@ -46,7 +46,9 @@ class Surroundings:
         if not self.roots:
             raise UserError("No folder is open. Open the folder that Orihon should work in.", "open_folder")
         if not self.roots[0].is_dir():
-            raise UserError(f"The folder {self.roots[0]} does not exist. Open another.", "open_folder")
+            is_garbled = "\N{REPLACEMENT CHARACTER}" in str(self.roots[0])
+            fault = "has a name that is not UTF-8. Rename it" if is_garbled else "does not exist. Open another"
+            raise UserError(f"The folder {self.roots[0]} {fault}.", "open_folder")
         return Store(self._state, self.roots[0], lambda: self.settings.archive == "workspace", self.mask)
 
     def start(self) -> None:

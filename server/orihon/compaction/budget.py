@@ -60,34 +60,45 @@ class Budget:
 
 
 def budget_for(window: int, settings: CompactionSettings, *, full_window: bool = False) -> Budget:
-    size = window if full_window or settings.working_set == "full" else min(window, settings.working_set)
-    chosen = settings.threshold_tokens if isinstance(settings.threshold_tokens, int) else None
-    chosen_batch = settings.batch_threshold_tokens if isinstance(settings.batch_threshold_tokens, int) else None
-    size = min(
-        window, max(size, round((chosen or 0) / THRESHOLD_SHARE), round((chosen_batch or 0) / (1 - BATCH_MARGIN_SHARE)))
-    )
-    if chosen is None and settings.threshold_percent != "auto":
-        chosen = size * settings.threshold_percent // 100
-        size = min(window, max(size, round(chosen / THRESHOLD_SHARE)))
+    size, chosen = _size_and_chosen_threshold(window, settings, full_window=full_window)
     reserve = min(settings.reserve_tokens, size // 4)
     batch = size - max(round(size * BATCH_MARGIN_SHARE), reserve)
-    if chosen and chosen >= window:
+    if chosen >= window:
         chosen = batch  # It could never be reached: this model's window is smaller than the one it was meant for.
     threshold = chosen or round(size * THRESHOLD_SHARE)
-    if chosen_batch and chosen_batch < window:
-        batch = chosen_batch
+    if 0 < _chosen(settings.batch_threshold_tokens) < window:
+        batch = _chosen(settings.batch_threshold_tokens)
     elif threshold > batch:
         batch = (threshold + size) // 2
-    start = threshold - round(size * HEAD_START_SHARE) if settings.background and not chosen else threshold
-    automatic = settings.enabled and settings.strategy != "off"
-    has_threshold = automatic and settings.threshold_tokens != "off"
+    head_start = round(size * HEAD_START_SHARE) if settings.background and not chosen else 0
+    mark = min(threshold, batch)
+    has_threshold = is_automatic(settings) and settings.threshold_tokens != "off"
+    has_batch = is_automatic(settings) and settings.batch_threshold_tokens != "off"
     return Budget(
         window=window,
         size=size,
         threshold=threshold if has_threshold else None,
-        start=start if has_threshold else None,
-        batch=batch if automatic and settings.batch_threshold_tokens != "off" else None,
-        mark=min(threshold, batch),
+        start=threshold - head_start if has_threshold else None,
+        batch=batch if has_batch else None,
+        mark=mark,
         reserve=reserve,
-        tail=min(settings.keep_recent_tokens, size * 3 // 10, min(threshold, batch) // 2),
+        tail=min(settings.keep_recent_tokens, size * 3 // 10, mark // 2),
     )
+
+
+def is_automatic(settings: CompactionSettings) -> bool:
+    return settings.enabled and settings.strategy != "off"
+
+
+def _size_and_chosen_threshold(window: int, settings: CompactionSettings, *, full_window: bool) -> tuple[int, int]:
+    """A threshold that the user chose raises the budget to stay above it, within the window. 0 if there is none."""
+    size = window if full_window or settings.working_set == "full" else settings.working_set
+    size = max(size, round(_chosen(settings.batch_threshold_tokens) / (1 - BATCH_MARGIN_SHARE)))
+    chosen = _chosen(settings.threshold_tokens)
+    if not chosen and settings.threshold_percent != "auto":
+        chosen = min(size, window) * settings.threshold_percent // 100
+    return min(window, max(size, round(chosen / THRESHOLD_SHARE))), chosen
+
+
+def _chosen(tokens: int | str) -> int:
+    return tokens if isinstance(tokens, int) else 0

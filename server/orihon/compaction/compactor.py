@@ -1,22 +1,21 @@
-"""When compactions happen in a session: at which moments, one at a time, and not in a loop."""
+"""When compactions happen in a session: at which moments, and one at a time."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import partial
 
+from orihon.compaction.budget import is_automatic
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of
 from orihon.compaction.outgoing import cache_is_cold
 from orihon.compaction.planner import Plan, Planner
+from orihon.compaction.restraint import Restraint
 from orihon.compaction.runner import Run, Vetoed
 from orihon.compaction.strategies import Digest
-from orihon.compaction.triggers import Trigger, due, is_automatic, is_worth_asking, may_reduce
+from orihon.compaction.triggers import Trigger, due, is_worth_asking, may_reduce
 from orihon.errors import UserError
 from orihon.session.entries import Compaction
 from orihon.session.events import NoticeEvent
-from orihon.session.text import short_count
-
-MOST_DOUBLINGS = 3
 
 
 class Compactor:
@@ -27,11 +26,7 @@ class Compactor:
         self.applied = 0
         self._pending: Run | None = None
         self._asked_focus: str | None = None
-        # In uncorrected tokens, so that a count which stays high whatever is folded cannot lift them.
-        self._no_fold_until = 0
-        self._nothing_until = 0
-        self._failures = 0  # Summaries in a row. Each doubles the wait, since each is paid for.
-        self._warned = False
+        self._restraint = Restraint(host)
         self._idle_timer: asyncio.TimerHandle | None = None
 
     @property
@@ -45,10 +40,9 @@ class Compactor:
 
     async def before_request(self, *, inside_turn: bool) -> None:
         self._stop_idle_timer()
-        if cache_is_cold(self._host):
-            budget = budget_of(self._host)
-            if budget.threshold and may_reduce(budget, inside_turn=inside_turn):
-                await self._automatic(Trigger("cold"))
+        budget = budget_of(self._host)
+        if cache_is_cold(self._host) and budget.threshold and may_reduce(budget, inside_turn=inside_turn):
+            await self._automatic(Trigger("cold"))
         await self._attend(inside_turn=inside_turn, may_wait=True)
 
     async def after_turn(self) -> None:
@@ -56,9 +50,8 @@ class Compactor:
         await self._attend(inside_turn=False, may_wait=not settings.background)
         self._stop_idle_timer()
         if settings.idle_enabled:
-            fold = partial(self._host.when_idle, self._fold_idle)
             self._idle_timer = asyncio.get_running_loop().call_later(
-                settings.idle_seconds, lambda: self._host.spawn(fold())
+                settings.idle_seconds, self._later, self._fold_idle
             )
 
     async def compact(self, trigger: Trigger) -> Compaction | None:
@@ -78,8 +71,7 @@ class Compactor:
 
     def ask(self, focus: str) -> str:
         """The model's own `compact` call."""
-        host = self._host
-        if not is_worth_asking(host.session.context.tokens, budget_of(host), host.settings.compaction):
+        if not self._is_worth_asking():
             return "Not compacted: there is no need, or automatic compaction is off. Carry on."
         self._asked_focus = focus
         return "The context will be compacted. Carry on."
@@ -92,22 +84,20 @@ class Compactor:
             pending.cancel()
 
     def start_afresh(self) -> None:
-        """The branch has changed. What an undo brought back is left alone until it cannot be."""
+        """The branch has changed."""
         self.cancel()
-        context, budget = self._host.session.context, budget_of(self._host)
-        spare = context.last_edit and self._host.session.log.stubs[context.last_edit].type == "undo"
-        must = min(budget.batch or budget.ceiling, budget.ceiling)
-        if must <= context.tokens:
-            must = budget.ceiling
-        self._no_fold_until = 0
-        self._nothing_until = context.estimate + round((must - context.tokens) / context.ratio) if spare else 0
+        self._restraint.lift()
+        session = self._host.session
+        if session.context.last_edit and session.log.stubs[session.context.last_edit].type == "undo":
+            self._restraint.after_undo()
 
     async def _attend(self, *, inside_turn: bool, may_wait: bool) -> None:
         host = self._host
         if not is_automatic(host.settings.compaction):
-            return self.cancel()
+            self.cancel()
+            return
         if not may_reduce(budget_of(host), inside_turn=inside_turn):
-            return None
+            return
         if self._pending and self._pending.prepared.done():
             await self._apply_pending()
         for _ in range(2):  # A reclaim at the batch threshold can leave the threshold's fold due.
@@ -117,43 +107,47 @@ class Compactor:
             if trigger and trigger.wait and not may_wait:
                 trigger = Trigger("threshold", wait=False, focus=trigger.focus)
             if not trigger or not await self._automatic(trigger):
-                break
-        return None
+                return
 
     async def _automatic(self, trigger: Trigger) -> Compaction | None:
         """A failure is shown, and the work goes on."""
-        context = self._host.session.context
-        if context.estimate < self._nothing_until or (self._pending and trigger.kind not in ("batch", "incomplete")):
+        is_pressing = trigger.kind in ("batch", "incomplete")
+        if not self._restraint.allows_any or (self._pending and not is_pressing):
             return None
         planner = self.planner()
-        may_fold = not self._pending and context.estimate >= self._no_fold_until
+        may_fold = not self._pending and self._restraint.allows_fold
         plan = planner.plan(trigger, may_fold=may_fold)
         if not plan:
-            if may_fold and trigger.kind in ("threshold", "batch") and context.tokens >= planner.budget.mark:
-                self._warn()
+            if may_fold and trigger.kind in ("threshold", "batch") and planner.context.tokens >= planner.budget.mark:
+                self._restraint.warn(planner)
             return await self._apply_pending() if trigger.wait else None
-        if plan.cut and not trigger.wait and planner.landing(plan) > planner.budget.mark:
-            self._warn()
-        run = self._start(trigger, plan)
         if trigger.wait or not plan.cut:
-            return await self._apply(run)
-        self._pending = run
-        run.prepared.add_done_callback(lambda _: self._on_prepared(run))
+            return await self._apply(self._start(trigger, plan))
+        if planner.landing(plan) > planner.budget.mark:
+            self._restraint.warn(planner)
+        self._prepare_in_background(self._start(trigger, plan))
         return None
 
     def _start(self, trigger: Trigger, plan: Plan) -> Run:
-        trigger = replace(trigger, after_failure=self._failures > 0)
+        trigger = replace(trigger, after_failure=self._restraint.failures > 0)
         return Run(self._host, trigger, self.planner(trigger).strategy, plan)
 
-    def _on_prepared(self, run: Run) -> None:
-        """A running turn takes it up by itself. Otherwise it is applied now, so that a restart cannot lose it."""
+    def _prepare_in_background(self, run: Run) -> None:
+        """A running turn takes it up by itself. Otherwise it is applied when ready, before a restart can lose it."""
 
         async def apply_if_pending() -> None:
             if self._pending is run:
                 await self._apply_pending()
 
-        if self._pending is run:
-            self._host.spawn(self._host.when_idle(apply_if_pending))
+        def on_prepared(_: object) -> None:
+            if self._pending is run:
+                self._later(apply_if_pending)
+
+        self._pending = run
+        run.prepared.add_done_callback(on_prepared)
+
+    def _later(self, work: Callable[[], Awaitable[None]]) -> None:
+        self._host.spawn(self._host.when_idle(work))
 
     async def _apply_pending(self) -> Compaction | None:
         run, self._pending = self._pending, None
@@ -164,51 +158,30 @@ class Compactor:
             entry = self._note(await run.apply())
         except UserError as error:
             if isinstance(error, Vetoed) or isinstance(error.__cause__, OSError):
-                self._no_fold_until = self._nothing_until = self._a_while_on()
+                self._restraint.after_obstacle()
             else:
-                self._no_fold_until = self._a_while_on(2 ** min(self._failures, MOST_DOUBLINGS))
-                self._failures += 1
+                self._restraint.after_failed_summary()
             self._host.emit(NoticeEvent(text=str(error), level="warning", actions=error.actions))
             return None
         if entry and entry.first_kept_entry_id is not None:
-            self._no_fold_until = self._a_while_on()
-            if entry.tokens_after > budget_of(self._host).landing and run.trigger.wait:
-                self._warn()
+            self._restraint.after_automatic_fold()
+            if run.trigger.wait and entry.tokens_after > budget_of(self._host).landing:
+                self._restraint.warn(self.planner())
         return entry
 
     async def _fold_idle(self) -> None:
-        host = self._host
-        settings = host.settings.compaction
-        if (
-            self._idle_timer
-            and settings.idle_enabled
-            and is_worth_asking(host.session.context.tokens, budget_of(host), settings)
-        ):
+        if self._idle_timer and self._host.settings.compaction.idle_enabled and self._is_worth_asking():
             await self._automatic(Trigger("idle", wait=False))
+
+    def _is_worth_asking(self) -> bool:
+        host = self._host
+        return is_worth_asking(host.session.context.tokens, budget_of(host), host.settings.compaction)
 
     def _note(self, entry: Compaction | None) -> Compaction | None:
         if entry:
             self.applied += 1
-            if entry.method not in ("reclaim", "bare"):
-                self._failures = 0
-            self._no_fold_until = self._nothing_until = 0
-            self._warned &= entry.tokens_after > budget_of(self._host).landing
+            self._restraint.after_compaction(entry)
         return entry
-
-    def _a_while_on(self, times: int = 1) -> int:
-        context = self._host.session.context
-        return context.estimate + round(times * budget_of(self._host).patience / context.ratio)
-
-    def _warn(self) -> None:
-        planner = self.planner()
-        if self._warned or planner.context.tokens > planner.budget.ceiling:  # The overflow ladder has the last word.
-            return
-        self._warned = True
-        text = (
-            f"Automatic compaction is paused: it cannot get under ~{short_count(planner.budget.landing)} tokens. "
-            f"The largest part that has to stay is {planner.culprit()}."
-        )
-        self._host.emit(NoticeEvent(text=text, level="warning"))
 
     def _stop_idle_timer(self) -> None:
         if self._idle_timer:

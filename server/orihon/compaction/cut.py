@@ -1,5 +1,6 @@
 """Where the tail begins."""
 
+import sys
 from dataclasses import dataclass
 
 from orihon.compaction.reclaim import Placeholders, tokens_with, unseen_from
@@ -29,8 +30,8 @@ def cut_at(context: Context, first_kept_id: int) -> Cut:
     at = next((at for at, message in enumerate(said) if message.entry.id >= first_kept_id), len(said))
     while 0 < at < len(said) and isinstance(said[at].entry, Result):
         at -= 1
-    previous = (context.fold.first_kept_entry_id or 0) if context.fold else 0
-    first_kept_id = max(previous, said[at].entry.id if at < len(said) else said[-1].entry.id + 1 if said else 0)
+    past_the_end = said[-1].entry.id + 1 if said else 0
+    first_kept_id = max(context.first_kept_id, said[at].entry.id if at < len(said) else past_the_end)
     span = [message for message in said if message.entry.id < first_kept_id]
     return Cut(first_kept_id, span, list(filter(context.is_current_request, span)), said[len(span) :])
 
@@ -40,28 +41,30 @@ def find_cut(context: Context, tail_tokens: int, placeholders: Placeholders) -> 
     messages = context.messages
     latest = _latest_cut(context)
     best, best_turn_start, tokens = latest, None, 0
-    for at in range(len(messages) - 1, -1, -1):
+    for at in reversed(range(len(messages))):
         entry = messages[at].entry
         tokens += tokens_with(messages[at], placeholders)
         if isinstance(entry, Compaction) or (at < latest and context.corrected(tokens) > tail_tokens):
             break
         if at <= latest and not isinstance(entry, Result):
             best = at
-            if at == 0 or isinstance(messages[at - 1].entry, Compaction) or messages[at - 1].entry.turn < entry.turn:
+            if _starts_turn(messages, at):
                 best_turn_start = at
     at = best if best_turn_start is None else best_turn_start
-    return cut_at(context, messages[at].entry.id if at < len(messages) else 1 << 62)
+    return cut_at(context, messages[at].entry.id if at < len(messages) else sys.maxsize)
+
+
+def _starts_turn(messages: list[Message], at: int) -> bool:
+    before = messages[at - 1].entry
+    return at == 0 or isinstance(before, Compaction) or before.turn < messages[at].entry.turn
 
 
 def _latest_cut(context: Context) -> int:
     """What the model has yet to answer stays: the newest results with their calls, or the newest request."""
     messages = context.messages
     unseen = unseen_from(messages)
-    if (
-        0 < unseen < len(messages)
-        and isinstance(first := messages[unseen].entry, Result)
-        and first.turn == context.turn
-    ):
+    first = messages[unseen].entry if 0 < unseen < len(messages) else None
+    if isinstance(first, Result) and first.turn == context.turn:
         return unseen - 1
     at = len(messages)
     while at > unseen and (context.is_current_request(messages[at - 1]) or isinstance(messages[at - 1].entry, Note)):

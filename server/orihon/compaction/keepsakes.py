@@ -28,8 +28,7 @@ _POINTER_TOKENS = 25
 
 def covered(context: Context, cut: Cut) -> tuple[tuple[int, int], tuple[int, int]] | None:
     """The first and last turn, then entry, that this fold is the first to cover."""
-    previous = (context.fold.first_kept_entry_id or 0) if context.fold else 0
-    new = [message.entry for message in cut.span if message.entry.id >= previous]
+    new = [message.entry for message in cut.span if message.entry.id >= context.first_kept_id]
     return ((new[0].turn, new[-1].turn), (new[0].id, new[-1].id)) if new else None
 
 

@@ -42,6 +42,5 @@ def cache_is_cold(host: Host) -> bool:
 
 def _last_lasting(context: Context) -> int:
     """The end of what no reclaim will change. An entry there keeps that much cached through one."""
-    return (
-        next((at for at, message in enumerate(context.messages) if message.thinks or is_large_result(message)), 0) - 1
-    )
+    changing = (at for at, message in enumerate(context.messages) if message.thinks or is_large_result(message))
+    return next(changing, 0) - 1

@@ -1,11 +1,12 @@
 """The ladder that follows a request which is too long. Each time it returns, the next request is strictly smaller."""
 
+from orihon.compaction.budget import is_automatic
 from orihon.compaction.compactor import Compactor
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of, stated_window, window_of
-from orihon.compaction.reclaim import unseen_from
+from orihon.compaction.reclaim import unseen
 from orihon.compaction.runner import NothingGained
-from orihon.compaction.triggers import Trigger, is_automatic
+from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.failures import BadImages, Overflow
@@ -29,16 +30,15 @@ async def forestall(host: Host, compactor: Compactor) -> None:
     if not is_automatic(host.settings.compaction):
         return
     for _ in range(MOST_RUNGS):
-        context, budget, route = host.session.context, budget_of(host), host.caller.route(host.model)
-        heavy = context.images > host.caller.endpoints.facts(route).max_images or context.size > MAX_BODY_BYTES
-        heavy = heavy and _past_images(context) > 0
-        if not heavy and context.tokens <= budget.ceiling:
-            return
-        if not heavy and await promote(host):
-            continue
+        budget, heavy = budget_of(host), _has_images_to_shed(host)
+        if not heavy:
+            if host.session.context.tokens <= budget.ceiling:
+                return
+            if await promote(host):
+                continue
         if _irreducible(host) > budget.ceiling:
             # A learnt window may be a guess, or out of date, and only a request can show that.
-            if _irreducible(host) > stated_window(host, route) * BENEFIT_OF_DOUBT:
+            if _irreducible(host) > stated_window(host, host.caller.route(host.model)) * BENEFIT_OF_DOUBT:
                 raise _does_not_fit(host, compactor)
             return
         if not await _shrink(compactor, budget.window - budget.reserve, 0, heavy=heavy):
@@ -47,23 +47,23 @@ async def forestall(host: Host, compactor: Compactor) -> None:
 
 async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens: int, rung: int) -> None:
     """`rung` counts the refusals of this step before this one."""
-    context, automatic = host.session.context, is_automatic(host.settings.compaction)
-    is_about_images = error.heavy and context.images > 0
+    context = host.session.context
     if isinstance(error, BadImages) and not _past_images(context):
         raise _too_heavy(error)
-    is_exact = not is_about_images and _learn_window(host, error, max_tokens)
-    may_keep_all = rung < MOST_RUNGS and not error.heavy
-    if may_keep_all and ((automatic and await promote(host)) or _has_less_room(host, max_tokens)):
+    heavy = error.heavy and context.images > 0
+    is_exact = False if heavy else _learn_window(host, error, max_tokens)
+    if rung < MOST_RUNGS and not error.heavy and await _fits_as_it_is(host, max_tokens):
         return
-    if not automatic:
+    if not is_automatic(host.settings.compaction):
         raise UserError(f"{error} Automatic compaction is off: run /compact, then continue.", "compact", "continue")
     budget = budget_of(host)
     goal = min(budget.ceiling, budget.window - budget.reserve) if is_exact else round(budget.window * BLIND_GOAL_SHARE)
-    if _may_lighten(context) if is_about_images else _irreducible(host) <= budget.window:
+    can_help = _may_lighten(context) if heavy else _irreducible(host) <= budget.window
+    if can_help:
         for harder in range(rung, MOST_RUNGS):
-            if await _shrink(compactor, goal, harder, heavy=is_about_images):
+            if await _shrink(compactor, goal, harder, heavy=heavy):
                 return
-    raise _too_heavy(error) if is_about_images else _does_not_fit(host, compactor)
+    raise _too_heavy(error) if heavy else _does_not_fit(host, compactor)
 
 
 async def promote(host: Host) -> bool:
@@ -71,34 +71,43 @@ async def promote(host: Host) -> bool:
     window = budget_of(host).window
     for model in host.settings.promotion:
         await host.caller.endpoints.discover(Fallback(model))
-        if model != host.model and (larger := window_of(host, Fallback(model))) > window:
-            if model in host.session.context.windows:
-                continue  # It has overflowed before, and choosing it again would forget that.
-            text = (
-                f"The context outgrew {host.model}. Switched to {model}, whose window is {short_count(larger)} tokens."
-            )
-            host.record(Choice(model=model))
-            host.emit(NoticeEvent(text=text, level="warning"))
-            return True
+        larger = window_of(host, Fallback(model))
+        has_overflowed = model in host.session.context.windows  # Choosing it again would forget that.
+        if model == host.model or larger <= window or has_overflowed:
+            continue
+        text = f"The context outgrew {host.model}. Switched to {model}, whose window is {short_count(larger)} tokens."
+        host.record(Choice(model=model))
+        host.emit(NoticeEvent(text=text, level="warning"))
+        return True
     return False
+
+
+async def _fits_as_it_is(host: Host, max_tokens: int) -> bool:
+    """The rungs that leave the history alone: a larger model, or a shorter reply."""
+    if is_automatic(host.settings.compaction) and await promote(host):
+        return True
+    return _has_less_room(host, max_tokens)
 
 
 def _learn_window(host: Host, error: Overflow, max_tokens: int) -> bool:
     """Lower the window to the stated limit, and return True; where that does not explain the refusal, to a guess."""
     context, model = host.session.context, host.caller.route(host.model).model
-    unseen = sum(message.tokens for message in context.messages[unseen_from(context.messages) :])
-    if error.limit and error.sent and error.sent > context.tokens * DISAGREEMENT + context.corrected(unseen):
-        # The endpoint limits by another count than it reports, so the limit is put in the terms of its reports.
-        host.record(Refusal(model=model, window=error.limit * context.tokens // error.sent))
-    else:
-        host.record(Refusal(model=model, window=error.limit, counted=error.sent, estimate=context.estimate))
+    host.record(_as_stated(context, model, error))
     if error.limit and (context.tokens > budget_of(host).ceiling or _has_less_room(host, max_tokens)):
         return True
-    # Where the reply's room outweighs the input, that is the first suspect.
-    spare = max_tokens // 2 if max_tokens > context.tokens and not error.heavy else 0
-    guess = round(context.tokens * JUST_UNDER) + spare
+    guess = round(context.tokens * JUST_UNDER)
+    if max_tokens > context.tokens and not error.heavy:
+        guess += max_tokens // 2  # The reply's room outweighs the input, so that is the first suspect.
     host.record(Refusal(model=model, window=min(guess, budget_of(host).window)))
     return False
+
+
+def _as_stated(context: Context, model: str, error: Overflow) -> Refusal:
+    uncounted = context.corrected(sum(message.tokens for message in unseen(context)))
+    if error.limit and error.sent and error.sent > context.tokens * DISAGREEMENT + uncounted:
+        # The endpoint limits by another count than it reports, so the limit is put in the terms of its reports.
+        return Refusal(model=model, window=error.limit * context.tokens // error.sent)
+    return Refusal(model=model, window=error.limit, counted=error.sent, estimate=context.estimate)
 
 
 async def _shrink(compactor: Compactor, goal: int, rung: int, *, heavy: bool) -> bool:
@@ -116,18 +125,22 @@ def _has_less_room(host: Host, max_tokens: int) -> bool:
 
 def _irreducible(host: Host) -> int:
     context = host.session.context
-    request = sum(message.tokens for message in context.messages if context.is_current_request(message))
-    return context.corrected(sum(context.fixed) + request)
+    return context.corrected(sum(context.fixed) + sum(message.tokens for message in context.current_request))
+
+
+def _has_images_to_shed(host: Host) -> bool:
+    """Whether the request has too many images or bytes, and some of the images may go."""
+    context, facts = host.session.context, host.caller.endpoints.facts(host.caller.route(host.model))
+    return (context.images > facts.max_images or context.size > MAX_BODY_BYTES) and _past_images(context) > 0
 
 
 def _past_images(context: Context) -> int:
-    return sum(message.images for message in context.messages if not context.is_current_request(message))
+    return context.images - sum(message.images for message in context.current_request)
 
 
 def _may_lighten(context: Context) -> bool:
     """Whether to edit the history at all. Where the user's message is most of the bytes, that would only lose it."""
-    request = sum(message.size for message in context.messages if context.is_current_request(message))
-    return _past_images(context) > 0 or request < context.size / 2
+    return _past_images(context) > 0 or sum(message.size for message in context.current_request) < context.size / 2
 
 
 def _too_heavy(error: Overflow) -> UserError:

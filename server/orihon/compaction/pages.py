@@ -66,9 +66,8 @@ def can_draw(text: str) -> bool:
     missing = {char: count for char, count in counts.items() if char not in MARKS and _glyph(char) is None}
     letters = sum(count for char, count in missing.items() if char.isalpha())
     letters_allowed = min(MAX_MISSING_LETTERS, len(text) * MAX_MISSING_LETTER_SHARE)
-    return letters <= max(STRAYS, letters_allowed) and sum(missing.values()) <= max(
-        STRAYS, len(text) * MAX_MISSING_SHARE
-    )
+    too_many = sum(missing.values()) > max(STRAYS, len(text) * MAX_MISSING_SHARE)
+    return letters <= max(STRAYS, letters_allowed) and not too_many
 
 
 def draw(text: str) -> list[Page]:

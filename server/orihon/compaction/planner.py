@@ -74,14 +74,13 @@ class Planner:
         """What fills a context that cannot be made small enough."""
         context = self.context
         system, tools, instructions, skills = context.fixed
-        unseen = context.messages[reclaim.unseen_from(context.messages) :]
         sizes = {
             "the system prompt and tools": system + tools,
             "the instructions (AGENTS.md or CLAUDE.md)": instructions,
             "the list of skills": skills,
             "your pins": sum(estimate_tokens(pin.text) for pin in context.pins.values()),
-            "your current message": sum(m.tokens for m in context.messages if context.is_current_request(m)),
-            "the newest tool results": sum(m.tokens for m in unseen if isinstance(m.entry, Result)),
+            "your current message": sum(message.tokens for message in context.current_request),
+            "the newest tool results": sum(message.tokens for message in self._unseen_results()),
             "the summary": estimate_tokens(context.summary),
         }
         largest = max(sizes, key=lambda name: sizes[name])
@@ -133,12 +132,8 @@ class Planner:
         plan = Plan()
         for plan in self._ladder(trigger):
             unfolded = Plan(plan.placeholders)
-            if (
-                plan.cut
-                and self._share_folded(plan) < LEAST_FOLD_SHARE
-                and unfolded
-                and self.landing(unfolded) <= trigger.goal
-            ):
+            folds_little = plan.cut and self._share_folded(plan) < LEAST_FOLD_SHARE
+            if folds_little and unfolded and self.landing(unfolded) <= trigger.goal:
                 return unfolded
             if plan and self.landing(plan) <= min(trigger.goal, self.context.tokens - 1):
                 return plan
@@ -153,15 +148,20 @@ class Planner:
             yield self._fold(0, light)
         if trigger.rung <= 2:
             yield self._fold(1, light)
-        last = self._fold(2, light)
-        unseen = self.context.messages[reclaim.unseen_from(self.context.messages) :]
-        results = [message for message in unseen if isinstance(message.entry, Result)]
-        if results and (self.landing(last) > trigger.goal or trigger.rung > 2):
-            room = trigger.goal - self.landing(Plan(last.placeholders | moved(results, self.pointer), last.cut))
-            share = max(0, int(room / self.context.ratio / len(results)) >> max(0, trigger.rung - 2))
-            large = [message for message in results if message.tokens > share + reclaim.EXCERPT_TOKENS]
-            last = Plan(last.placeholders | moved(large, self.pointer, share), last.cut)
-        yield last
+        yield self._with_results_cut(self._fold(2, light), trigger)
+
+    def _with_results_cut(self, plan: Plan, trigger: Trigger) -> Plan:
+        """The last rung: the results that the model has yet to see share the room that is left."""
+        results, halvings = self._unseen_results(), max(0, trigger.rung - 2)
+        if not results or (self.landing(plan) <= trigger.goal and not halvings):
+            return plan
+        room = trigger.goal - self.landing(Plan(plan.placeholders | moved(results, self.pointer), plan.cut))
+        share = max(0, int(room / self.context.ratio / len(results)) // 2**halvings)
+        large = [message for message in results if message.tokens > share + reclaim.EXCERPT_TOKENS]
+        return Plan(plan.placeholders | moved(large, self.pointer, share), plan.cut)
+
+    def _unseen_results(self) -> list[Message]:
+        return [message for message in reclaim.unseen(self.context) if isinstance(message.entry, Result)]
 
     def _for_bytes(self, trigger: Trigger) -> Plan:
         """Drop the older half of the images. Those that the model has not seen go only when no others are left."""
@@ -169,7 +169,7 @@ class Planner:
         holders = [m for m in context.messages if m.images and not context.is_current_request(m)]
         holders = list(movable(context, holders)) or [m for m in holders if not isinstance(m.entry, Compaction)]
         dropped: list[Message] = []
-        images, size = sum(m.images for m in context.messages) // 2, sum(m.size for m in context.messages) // 2
+        images, size = context.images // 2, context.size // 2
         for message in holders:
             if images >= 0 or size > 0:
                 dropped.append(message)

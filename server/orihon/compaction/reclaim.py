@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from orihon.compaction.budget import Budget
 from orihon.session.archive import file_name
@@ -27,6 +28,10 @@ def unseen_from(messages: Sequence[Message]) -> int:
     return next((at + 1 for at in range(len(messages) - 1, -1, -1) if messages[at].role == "assistant"), 0)
 
 
+def unseen(context: Context) -> list[Message]:
+    return context.messages[unseen_from(context.messages) :]
+
+
 def is_large_result(message: Message) -> bool:
     entry = message.entry
     return (
@@ -37,47 +42,40 @@ def is_large_result(message: Message) -> bool:
     )
 
 
-def stale_results(context: Context, budget: Budget) -> list[Message]:
-    """Old, large results, oldest first."""
+def stale(context: Context, budget: Budget, pointer: Pointer) -> Placeholders:
+    """Old, large results."""
     results = [message for message in context.messages if isinstance(message.entry, Result)]
     protected, newer_tokens = budget.scaled(NEWEST_OUTPUT_TOKENS), 0
     old = len(results)
     while old and (len(results) - old < NEWEST_RESULTS or context.corrected(newer_tokens) < protected):
         old -= 1
         newer_tokens += results[old].tokens
-    return list(filter(is_large_result, movable(context, results[:old])))
-
-
-def stale(context: Context, budget: Budget, pointer: Pointer) -> Placeholders:
-    return moved(stale_results(context, budget), pointer)
+    return moved(filter(is_large_result, movable(context, results[:old])), pointer)
 
 
 def shaken(context: Context, protected_tokens: int, pointer: Pointer) -> Placeholders:
     """Results and fenced blocks of some size, outside the newest tokens."""
-    old, newer_tokens = len(context.messages), 0
-    while (
-        old and context.corrected(newer_tokens := newer_tokens + context.messages[old - 1].tokens) <= protected_tokens
-    ):
-        old -= 1
+    from_the_end = accumulate(message.tokens for message in reversed(context.messages))
+    protected = sum(context.corrected(tokens) <= protected_tokens for tokens in from_the_end)
     placeholders: Placeholders = {}
-    for message in movable(context, context.messages[:old]):
+    for message in movable(context, context.messages[: len(context.messages) - protected]):
         entry = message.entry
-        if message.placeholder is not None or message.tokens < SHAKEN_TOKENS + TOOL_BLOCK_TOKENS * isinstance(
-            entry, Result
-        ):
+        frame = TOOL_BLOCK_TOKENS if isinstance(entry, Result) else 0
+        if message.placeholder is not None or message.tokens - frame < SHAKEN_TOKENS:
             continue
         if isinstance(entry, Result):
             placeholders |= moved([message], pointer)
         elif isinstance(entry, Assistant) or (isinstance(entry, User) and not entry.attached):
             text = _without_large_fences(entry, pointer)
-            placeholders |= {entry.id: text} if text != text_of(entry) else {}
+            if text != text_of(entry):
+                placeholders[entry.id] = text
     return placeholders
 
 
 def movable(context: Context, messages: Iterable[Message]) -> Iterator[Message]:
     """Leaves out a fold, the current request, what is pinned, skills, and results that the model has yet to see."""
     last_reply = context.messages[unseen_from(context.messages) - 1].entry.id if context.messages else 0
-    pinned = {pin.source for pin in context.pins.values()}
+    pinned = context.pinned_ids
     for message in messages:
         entry = message.entry
         if isinstance(entry, Result) and (entry.id > last_reply or entry.outcome.skill):
@@ -118,9 +116,8 @@ def _placeholder(message: Message, entry: Said, pointer: Pointer, keep_tokens: i
     where, text = pointer_to(entry, pointer), text_of(entry)
     if isinstance(entry, Result):
         what = f"{entry.tool} {first_line(entry.target, 60)}".rstrip()
-        note = (
-            f"[Output truncated - {max(0, message.tokens - TOOL_BLOCK_TOKENS)} tokens: {what}; full text in `{where}`]"
-        )
+        tokens = max(0, message.tokens - TOOL_BLOCK_TOKENS)
+        note = f"[Output truncated - {tokens} tokens: {what}; full text in `{where}`]"
         if not keep_tokens:
             return note
     else:

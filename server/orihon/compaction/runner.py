@@ -88,9 +88,8 @@ class Run:
     async def _prepare(self) -> Digest:
         verdict = await self._host.hooks.before(self.trigger, self._strategy)
         if verdict.veto is not None:
-            raise Vetoed(
-                f"The session_before_compact hook cancelled the compaction{verdict.veto and ': '}{verdict.veto}"
-            )
+            why = f": {verdict.veto}" if verdict.veto else ""
+            raise Vetoed(f"The session_before_compact hook cancelled the compaction{why}")
         if not (summariser := self._summariser):
             return Digest("reclaim")
         summariser.focus = "\n".join(filter(None, (summariser.focus, verdict.focus)))
@@ -118,7 +117,7 @@ class Run:
         """No await in here, so nothing can come between the archive and the entry."""
         host, session = self._host, self._host.session
         context = session.context
-        pinned = {pin.source for pin in context.pins.values()}
+        pinned = context.pinned_ids
         entry = Compaction(
             turn=context.turn,
             trigger=self.trigger.kind,

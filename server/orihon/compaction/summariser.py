@@ -1,9 +1,8 @@
 """Asking a model for a summary: from the cached prefix where it fits, else from a flattened transcript, in pieces."""
 
-import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from orihon.compaction.cut import Cut
 from orihon.compaction.flatten import flatten
@@ -11,6 +10,7 @@ from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of, window_of
 from orihon.compaction.outgoing import cache_is_cold, last_sent
 from orihon.compaction.prompts import prompt
+from orihon.compaction.summary_reply import Unusable, summary_in
 from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
@@ -21,6 +21,7 @@ from orihon.model.request import Request, conversation_body, options, plain_body
 from orihon.session.context import Context
 from orihon.session.entries import Refusal, Spend, User
 from orihon.session.events import Event, RetryStartEvent
+from orihon.session.messages import Message
 from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
 
 RETRIES = 2  # Few, since a fold that fails is tried again later and the work goes on meanwhile.
@@ -29,20 +30,11 @@ MOST_OF_INPUT = 0.6  # A longer summary is not worth what it loses.
 MOST_OF_BUDGET = 0.25
 OVERRUN = 1.3  # Of what was allowed. The estimate errs, but some endpoints ignore `max_tokens`.
 PIECE_DATA_CHARACTERS = 2_000  # Of each output, in a span that takes several requests. The archive has the rest.
+PIECE_FILL = 0.9  # Of the room, since the estimate errs.
+SUMMARIES_IN_WINDOW = 5  # Beside a piece, the summary so far and the reply each get at most one such part.
 PIECE_REFUSALS = 6
 LEAST_PIECE_TOKENS = 200
 WORDS_PER_TOKEN = 0.5
-
-_TAGGED = re.compile(r"<summary>(.*?)(?:</summary>(?!.*</summary>)|\Z)", re.DOTALL)
-_REFUSAL = re.compile(
-    r"[^#\n]{0,60}?\b(I(['’]m| am) (sorry|unable|not able)|I (can['’]?t|cannot|won['’]t|will not|must decline)"
-    r"|I apologi[sz]e|^Sorry)\b",
-    re.IGNORECASE,
-)
-
-
-class Unusable(UserError):
-    pass
 
 
 @dataclass
@@ -66,22 +58,19 @@ class Summariser:
         main, lite = self.host.model, self.host.settings.lite_model
         if lite and lite != main:
             try:
-                return await self._checked(partial(self._from_transcript, lite))
+                return self._checked(await self._from_transcript(lite))
             except UserError as error:
                 self.report(f"{lite} failed ({error}); asking {main}")
         try:
-            return await self._checked(
-                self._from_prefix if self._prefix_fits() else partial(self._from_transcript, main)
-            )
+            return self._checked(await (self._from_prefix() if self._prefix_fits() else self._from_transcript(main)))
         except (Transient, Barred):
             raise  # Another way of asking would meet the same.
         except (Unusable, ModelError) as error:
             self.report(f"Asking again in another way ({error})")
         self._is_last_try = True
-        return await self._checked(partial(self._from_transcript, main))
+        return self._checked(await self._from_transcript(main))
 
-    async def _checked(self, way: Callable[[], Awaitable[str]]) -> str:
-        summary = await way()
+    def _checked(self, summary: str) -> str:
         replaced = sum(message.tokens for message in self.cut.leaving) + estimate_tokens(self._previous)
         if not self.trigger.is_command and estimate_tokens(summary) > replaced * MOST_OF_INPUT:
             raise Unusable("the summary was hardly shorter than the history")
@@ -92,13 +81,14 @@ class Summariser:
     def _reply_tokens(self) -> int:
         return min(REPLY_TOKENS, int(budget_of(self.host).basis * MOST_OF_BUDGET))
 
-    def _prefix_end(self) -> int:
+    @cached_property
+    def _prefix(self) -> list[Message]:
         """Through the previous request, which is cached, and the span if that reaches further."""
-        kept = (at for at, m in enumerate(self._messages) if m in self.cut.tail[:1])
-        return max(self._last_sent + 1, next(kept, len(self._messages)))
+        span_end = self._messages.index(self.cut.tail[0]) if self.cut.tail else len(self._messages)
+        return self._messages[: max(self._last_sent + 1, span_end)]
 
     def _prefix_tokens(self) -> int:
-        estimate = sum(self._context.fixed) + sum(message.tokens for message in self._messages[: self._prefix_end()])
+        estimate = sum(self._context.fixed) + sum(message.tokens for message in self._prefix)
         return self._context.corrected(estimate + estimate_tokens(self._instruction(flat=False)))
 
     def _prefix_fits(self) -> bool:
@@ -117,42 +107,52 @@ class Summariser:
             wanted = self._reply_tokens() + thinking_budget(facts, host.thinking)
             max_tokens = min(wanted, facts.max_output, budget.room_for_reply(self._prefix_tokens()))
             fields = options(route.model, facts, host.thinking, max_tokens)
-            messages, instruction = self._messages[: self._prefix_end()], self._instruction(flat=False)
-            body = conversation_body(fields, setup, messages, breakpoints, host.settings.cache_ttl, instruction)
+            instruction = self._instruction(flat=False)
+            body = conversation_body(fields, setup, self._prefix, breakpoints, host.settings.cache_ttl, instruction)
             return Request(body, "summary", max_tokens)
 
         return await self._ask(host.model, build, self._prefix_tokens())
 
     async def _from_transcript(self, model: str) -> str:
-        host = self.host
-        await host.caller.endpoints.discover(host.caller.route(model))
+        """Outputs stay whole only if one request takes the span. Each refusal halves the pieces."""
+        await self.host.caller.endpoints.discover(self.host.caller.route(model))
         whole, clipped = flatten(self.cut.span), flatten(self.cut.span, PIECE_DATA_CHARACTERS)
-        rest, summary, refusals, most = whole, self._previous, 0, len(whole)
-        system, instruction = prompt("flat_system"), self._instruction(flat=True)
+        rest, summary = whole, self._previous
+        longest_piece, refusals = len(whole), 0
         while rest:
-            window = window_of(host, host.caller.route(model))
-            max_tokens = min(self._reply_tokens(), window // 5)
-            summary = head_and_tail(summary, characters_for(summary, window // 5))
-            framing = estimate_tokens(system + instruction + summary)
-            room = int((window - max_tokens) * 0.9 / self._context.ratio) - framing
+            window = window_of(self.host, self.host.caller.route(model))
+            summary = head_and_tail(summary, characters_for(summary, window // SUMMARIES_IN_WINDOW))
+            room = self._room_for_piece(window, summary)
             if room < LEAST_PIECE_TOKENS:
                 raise Unusable(f"the window of {model} has no room for a summary request")
-            if rest is whole and _piece(rest[:most], room) != whole:
+            if rest is whole and _piece(whole[:longest_piece], room) != whole:
                 rest = clipped
-            piece = _piece(rest[:most], room)
+            piece = _piece(rest[:longest_piece], room)
             if len(piece) < len(clipped):
                 self.report(f"Summarising in pieces, {100 - 100 * len(rest) // len(clipped)}% done")
-            earlier = f"<earlier-summary>\n{summary}\n</earlier-summary>\n\n" if summary else ""
-            text = f"{earlier}<transcript>\n{piece}\n</transcript>\n\n{instruction}"
-            build = partial(self._plain_request, system, text, max_tokens)
             try:
-                summary = await self._ask(model, build, self._context.corrected(estimate_tokens(system + text)))
+                summary = await self._add_piece(model, window, summary, piece)
                 rest = rest[len(piece) :]
             except Overflow:
-                refusals, most = refusals + 1, max(1, len(piece) // 2)
+                longest_piece, refusals = max(1, len(piece) // 2), refusals + 1
                 if refusals > PIECE_REFUSALS:
                     raise
         return summary
+
+    def _piece_reply_tokens(self, window: int) -> int:
+        return min(self._reply_tokens(), window // SUMMARIES_IN_WINDOW)
+
+    def _room_for_piece(self, window: int, summary: str) -> int:
+        """In uncorrected tokens."""
+        framing = estimate_tokens(prompt("flat_system") + self._instruction(flat=True) + summary)
+        return int((window - self._piece_reply_tokens(window)) * PIECE_FILL / self._context.ratio) - framing
+
+    async def _add_piece(self, model: str, window: int, summary: str, piece: str) -> str:
+        earlier = f"<earlier-summary>\n{summary}\n</earlier-summary>\n\n" if summary else ""
+        system = prompt("flat_system")
+        text = f"{earlier}<transcript>\n{piece}\n</transcript>\n\n{self._instruction(flat=True)}"
+        build = partial(self._plain_request, system, text, self._piece_reply_tokens(window))
+        return await self._ask(model, build, self._context.corrected(estimate_tokens(system + text)))
 
     def _plain_request(self, system: str, text: str, max_tokens: int, route: Fallback) -> Request:
         facts = self.host.caller.endpoints.facts(route)
@@ -160,27 +160,34 @@ class Summariser:
         return Request(plain_body(options(route.model, facts, "off", max_tokens), system, text), "summary", max_tokens)
 
     async def _ask(self, model: str, build: Callable[[Fallback], Request], tokens: int) -> str:
-        def on_retry(event: Event) -> None:
-            if self.trigger.wait:
-                self.host.emit(event)
-            elif isinstance(event, RetryStartEvent):
-                self.report(f"{event.error}; trying again")
-
-        is_hopeful = self.trigger.is_command or not self.trigger.after_failure
-        retries = RETRIES if is_hopeful else 1
-        is_urgent = is_hopeful and (self.trigger.is_command or self.trigger.kind == "overflow")
-        exchange = Exchange(build, lambda reply, _: self._pay(reply), None, on_retry, retries, is_urgent)
+        trigger = self.trigger
+        is_hopeful = trigger.is_command or not trigger.after_failure
+        exchange = Exchange(
+            build,
+            on_broken=lambda reply, _: self._pay(reply),
+            on_retry=self._on_retry,
+            max_retries=RETRIES if is_hopeful else 1,
+            is_urgent=trigger.is_command or (is_hopeful and trigger.kind == "overflow"),
+        )
         try:
             reply = await self.host.caller.call(model, exchange)
         except Overflow as error:
             route = self.host.caller.route(model)
             # Without a stated limit, the room for the reply may be what did not fit.
             shown = error.limit or tokens + build(route).max_tokens // 4
-            if not (error.heavy and self._context.images) and shown < window_of(self.host, route):
+            is_about_images = error.heavy and self._context.images
+            if not is_about_images and shown < window_of(self.host, route):
                 self.host.record(Refusal(model=route.model, window=shown))
             raise
         self._pay(reply)
-        return _summary_in(reply, lenient=self._is_last_try)
+        return summary_in(reply, lenient=self._is_last_try)
+
+    def _on_retry(self, event: Event) -> None:
+        """Only a wait that holds the user up is shown as a retry."""
+        if self.trigger.wait:
+            self.host.emit(event)
+        elif isinstance(event, RetryStartEvent):
+            self.report(f"{event.error}; trying again")
 
     def _pay(self, reply: Reply) -> None:
         self.host.record(Spend(usage=reply.usage))
@@ -209,20 +216,3 @@ def _piece(text: str, tokens: int) -> str:
         piece = piece[: min(len(piece) - 1, characters_for(piece, tokens))]
     line_end = piece.rfind("\n", len(piece) * 9 // 10) + 1
     return piece[:line_end] if line_end and len(piece) < len(text) else piece
-
-
-def _summary_in(reply: Reply, *, lenient: bool) -> str:
-    tagged = _TAGGED.search(reply.text)
-    summary = (tagged[1] if tagged else reply.text).strip()
-    if reply.calls:
-        raise Unusable("the model called a tool in place of summarising")
-    if reply.stop_reason == "refusal" or (len(summary) < 600 and _REFUSAL.match(summary)):
-        raise Unusable("the model declined to summarise")
-    # Some gateways give no reason or a wrong one, so the tags count too.
-    is_closed = "</summary>" in reply.text
-    has_ended = reply.stop_reason in ("end_turn", "stop_sequence") or (reply.stop_reason is None and is_closed)
-    if not has_ended or (tagged and not is_closed and not lenient):
-        raise Unusable("the summary was cut off")
-    if not summary:
-        raise Unusable("the summary was empty")
-    return summary

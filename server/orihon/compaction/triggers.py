@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from orihon.compaction.budget import Budget
+from orihon.compaction.budget import Budget, is_automatic
 from orihon.config.settings import CompactionSettings, Strategy
 
 Kind = Literal["threshold", "batch", "manual", "plan", "model", "idle", "cold", "overflow", "incomplete"]
@@ -26,10 +26,6 @@ class Trigger:
     @property
     def is_command(self) -> bool:
         return self.kind in ("manual", "plan")
-
-
-def is_automatic(settings: CompactionSettings) -> bool:
-    return settings.enabled and settings.strategy != "off"
 
 
 def may_reduce(budget: Budget, *, inside_turn: bool) -> bool:

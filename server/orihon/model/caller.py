@@ -64,14 +64,10 @@ class Caller:
                 try:
                     reply = await self._attempt_with_repairs(route, exchange)
                 except Transient as error:
-                    if retries < allowed and self._switch(model, route, error):
-                        delay = 0.0
-                    elif not exchange.is_urgent and (error.wait or 0) > MAX_BACKOFF_SECONDS:
-                        raise
-                    elif retries < (min(allowed, UNREACHABLE_RETRIES) if error.unreachable else allowed):
-                        delay = _delay(policy, retries + 1, error)
-                    else:
-                        raise Transient(f"{error}.{f' Gave up after {retries} retries.' * bool(retries)}") from None
+                    has_switched = retries < allowed and self._switch(model, route, error)
+                    if not has_switched:
+                        _require_retry(error, retries, allowed, is_urgent=exchange.is_urgent)
+                    delay = 0.0 if has_switched else _delay(policy, retries + 1, error)
                     retries += 1
                     tell(_retry_event(retries, allowed, delay, error))
                     await asyncio.sleep(delay)
@@ -138,6 +134,14 @@ class Caller:
         self._cooling[fallback] = time.monotonic() + BARRED_SECONDS
         self._standing_in.pop(model, None)
         self._notify(NoticeEvent(text=f"The fallback {fallback.model} cannot be used. {error}", level="warning"))
+
+
+def _require_retry(error: Transient, retries: int, allowed: int, *, is_urgent: bool) -> None:
+    if not is_urgent and (error.wait or 0) > MAX_BACKOFF_SECONDS:
+        raise error
+    if retries >= (min(allowed, UNREACHABLE_RETRIES) if error.unreachable else allowed):
+        tried = f" Gave up after {retries} retries." if retries else ""
+        raise Transient(f"{error}.{tried}") from None
 
 
 def _retry_event(attempt: int, allowed: int, delay: float, error: Transient) -> RetryStartEvent:

@@ -71,17 +71,16 @@ def with_reported(facts: ModelFacts, report: dict[str, Any]) -> ModelFacts:
     def count(key: str) -> int | None:
         return value if isinstance(value := report.get(key), int) and value > 0 else None
 
-    said = {
+    said: dict[str, object] = {
         "window": count("max_input_tokens"),
         "max_output": count("max_tokens"),
         "vision": supported("image_input"),
         "can_disable_thinking": supported("thinking", "types", "disabled"),
-        "thinking": "adaptive"
-        if supported("thinking", "types", "adaptive")
-        else "budget"
-        if supported("thinking", "types", "enabled")
-        else None,
     }
+    if supported("thinking", "types", "adaptive"):
+        said["thinking"] = "adaptive"
+    elif supported("thinking", "types", "enabled"):
+        said["thinking"] = "budget"
     return msgspec.structs.replace(facts, **{name: value for name, value in said.items() if value is not None})
 
 

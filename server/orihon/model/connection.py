@@ -96,14 +96,7 @@ class Connection:
         clock = asyncio.get_running_loop().time
         renewed = clock()
         try:
-            if "json" in response.headers.get("content-type", "") and "error" in (
-                body := json.loads(await response.aread())
-            ):
-                raise self._failure(200, body, response.headers)
-            if "html" in response.headers.get("content-type", ""):
-                raise ModelError(
-                    f"{self.address} sent a web page, not a Messages reply. Check `baseUrl`.", "open_settings"
-                )
+            await self._require_stream(response)
             async for sse in anthropic.AsyncStream.raw_events(response):
                 if sse.event == "ping" or not sse.data or sse.data == "[DONE]":
                     continue  # A ping is no progress.
@@ -115,6 +108,14 @@ class Connection:
                     limit.reschedule((renewed := clock()) + stall_seconds)
         finally:
             await response.aclose()
+
+    async def _require_stream(self, response: httpx2.Response) -> None:
+        """Some gateways answer 200 with an error, and some addresses with a web page."""
+        kind = response.headers.get("content-type", "")
+        if "json" in kind and "error" in (body := json.loads(await response.aread())):
+            raise self._failure(200, body, response.headers)
+        if "html" in kind:
+            raise ModelError(f"{self.address} sent a web page, not a Messages reply. Check `baseUrl`.", "open_settings")
 
     def _failure(self, status: int, body: object, headers: Mapping[str, str]) -> ModelError:
         return classify(status, json.loads(self._masked(json.dumps(body))), headers)

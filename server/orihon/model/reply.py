@@ -72,12 +72,15 @@ class Reply:
                     block["input"] = None
         for block in self._blocks.values():
             if block["type"] in ("text", "thinking"):
-                block.setdefault(block["type"], "")
-            elif block["type"] == "tool_use" and not (
-                isinstance(block.setdefault("input", {}), dict) and isinstance(block.get("name"), str)
-            ):
-                block["input"], block["name"], self.has_broken_call = {}, str(block.get("name")), True
+                block[block["type"]] = block.get(block["type"]) or ""
+            elif block["type"] == "tool_use":
+                self._check_call(block)
         self.content = well_formed(list(self._blocks.values()))
+
+    def _check_call(self, call: Block) -> None:
+        if not isinstance(call.setdefault("input", {}), dict) or not isinstance(call.get("name"), str):
+            call.update(input={}, name=str(call.get("name")))
+            self.has_broken_call = True
 
     def _count(self, usage: object) -> None:
         for key, name in _USAGE_FIELDS.items():

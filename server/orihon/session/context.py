@@ -79,6 +79,19 @@ class Context:
     def is_current_request(self, message: Message) -> bool:
         return isinstance(message.entry, e.User) and message.entry.turn == self.turn and not self.is_answered
 
+    @property
+    def current_request(self) -> list[Message]:
+        return list(filter(self.is_current_request, self.messages))
+
+    @property
+    def first_kept_id(self) -> int:
+        """Where the tail of the fold in force begins; 0 without one."""
+        return (self.fold and self.fold.first_kept_entry_id) or 0
+
+    @property
+    def pinned_ids(self) -> set[int]:
+        return {pin.source for pin in self.pins.values() if pin.source is not None}
+
     def add(self, entry: e.AnyEntry) -> None:
         match entry:
             case e.User() | e.Note():
@@ -219,7 +232,7 @@ def derive(log: Log, blobs: Blobs, imagined: Sequence[e.AnyEntry] = ()) -> Conte
 def live_stubs(context: Context, branch: list[Stub]) -> list[Stub]:
     """The entries of a branch, oldest first, on which its context depends."""
     fold = context.fold
-    start = (fold.first_kept_entry_id or 0) if fold else 0
+    start = context.first_kept_id
     newest = {stub.type: stub.id for stub in branch}
     also = {newest.get(kind) for kind in ("setup", "todos", "turn_end")} | set(fold.request_ids if fold else ())
     return [

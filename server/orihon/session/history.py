@@ -84,13 +84,9 @@ def item_for(entry: e.AnyEntry, context: Context, workspace: Path) -> Item | Non
     return None
 
 
-def call_key(turn: int, call_id: str) -> str:
-    return f"{turn}:{call_id}"
-
-
 def running_item(turn: int, call_id: str, tool: str, target: str) -> ToolItem:
     return ToolItem(
-        key=call_key(turn, call_id),
+        key=f"{turn}:{call_id}",
         entry_id=None,
         tool=tool,
         target=head_and_tail(target, TARGET_CHARACTERS),
@@ -135,7 +131,6 @@ def tree(log: Log, context: Context) -> list[TreeNode]:
     """It reads the whole log, so call it in a thread."""
     labels = {label.target: label.label for label in [*log.of_type(e.Label)][::-1]}
     on_branch = {stub.id for stub in log.branch}
-    cut = (context.fold.first_kept_entry_id or 0) if context.fold else 0
     nodes: list[TreeNode] = []
     nearest: dict[int | None, int | None] = {None: None}  # Entry -> itself if it is a node, else its nearest node.
     for stub in list(log.stubs.values()):
@@ -154,7 +149,7 @@ def tree(log: Log, context: Context) -> list[TreeNode]:
                     text=one_line(entry),
                     label=labels.get(stub.id) or None,
                     on_branch=stub.id in on_branch,
-                    folded=stub.id in on_branch and stub.id < cut,
+                    folded=stub.id in on_branch and stub.id < context.first_kept_id,
                 )
             )
     return nodes

@@ -141,7 +141,7 @@ def _render_block(block: Block, secret_calls: set[str]) -> Iterator[str]:
 def arguments_text(call: Block) -> str:
     """A call's arguments with their text unescaped, so that it can be read and searched."""
     values = {k: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for k, v in call["input"].items()}
-    return "\n".join(f"{name}:{chr(10) if chr(10) in value else ' '}{value}" for name, value in values.items())
+    return "\n".join(f"{name}:\n{value}" if "\n" in value else f"{name}: {value}" for name, value in values.items())
 
 
 def _escaped(text: str) -> str:
@@ -154,7 +154,7 @@ def _prose(summary: str, file_of: Callable[[int], str | None]) -> str:
 
     def render(match: re.Match[str]) -> str:
         if match["block"] is not None:
-            return f"\n{fenced(match['block'].removesuffix(chr(10)))}\n"
+            return "\n" + fenced(match["block"].removesuffix("\n")) + "\n"
         if match["turn"] and (file := file_of(int(match["turn"]))):
             return f"[{match['citation']}]({file}#turn-{match['turn']})"
         return match[0] if match["span"] else _escaped(match[0])

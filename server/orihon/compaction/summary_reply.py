@@ -1,0 +1,37 @@
+"""Finding the summary in a reply, or what is wrong with it."""
+
+import re
+
+from orihon.errors import UserError
+from orihon.model.reply import Reply
+
+LONGEST_REFUSAL = 600  # Characters. A longer text that opens with an apology is a summary all the same.
+
+_TAGGED = re.compile(r"<summary>(.*?)(?:</summary>(?!.*</summary>)|\Z)", re.DOTALL)
+_REFUSAL = re.compile(
+    r"[^#\n]{0,60}?\b(I(['’]m| am) (sorry|unable|not able)|I (can['’]?t|cannot|won['’]t|will not|must decline)"
+    r"|I apologi[sz]e|^Sorry)\b",
+    re.IGNORECASE,
+)
+
+
+class Unusable(UserError):
+    pass
+
+
+def summary_in(reply: Reply, *, lenient: bool) -> str:
+    """`lenient` forgives a missing closing tag."""
+    tagged = _TAGGED.search(reply.text)
+    summary = (tagged[1] if tagged else reply.text).strip()
+    if reply.calls:
+        raise Unusable("the model called a tool in place of summarising")
+    if reply.stop_reason == "refusal" or (len(summary) < LONGEST_REFUSAL and _REFUSAL.match(summary)):
+        raise Unusable("the model declined to summarise")
+    # Some gateways give no reason or a wrong one, so the tags count too.
+    is_closed = "</summary>" in reply.text
+    has_ended = reply.stop_reason in ("end_turn", "stop_sequence") or (reply.stop_reason is None and is_closed)
+    if not has_ended or (tagged and not is_closed and not lenient):
+        raise Unusable("the summary was cut off")
+    if not summary:
+        raise Unusable("the summary was empty")
+    return summary
