@@ -82,3 +82,25 @@ def test_the_demo_is_labelled_and_ends_by_itself(cli, terminal, model):
         assert "✦ compacted context" in shown
         assert "The gateway's reference for B-2041 is" in shown
     assert model.requests == []
+
+
+def test_every_allow_flag_adds_to_the_files_list(cli, user_settings):
+    user_settings("permissions: {allow: [a]}")
+    assert 'allow: ["a", "b", "c"]' in cli("--allow", "b", "config", "--allow", "c").stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs /dev/full.")
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('"$@" config >/dev/full', "No space left"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" config', "has been removed"),
+        ('"$@" run - <&-', "Stdin is closed"),
+    ],
+)
+def test_a_stream_or_folder_that_is_gone_gets_one_line(workspace, environment, line, message):
+    command = ["sh", "-c", line, "sh", sys.executable, "-m", "orihon"]
+    done = subprocess.run(command, cwd=workspace, env=environment, capture_output=True, text=True)
+    [said] = done.stderr.splitlines()
+    assert done.returncode in (1, 2)
+    assert message in said

@@ -29,10 +29,22 @@ def test_a_prompt_on_stdin_reads_the_same_however_it_was_saved(cli, model, encod
     assert model.turns[0].blocks[-1]["text"] == "first\n第二"
 
 
-def test_stdin_joins_a_prompt_only_where_a_dash_asks_for_it(cli, spawn, model):
-    cli("run", "Explain", "-", stdin=b"a log")
+@pytest.mark.parametrize("arguments", [["Explain"], ["Explain", "--json", "-"]])
+def test_what_is_piped_in_joins_the_prompt(cli, model, arguments):
+    cli("run", *arguments, stdin=b"a log")
     assert model.turns[0].blocks[-1]["text"] == "Explain\n\na log"
-    assert spawn("run", "Stdin stays open").wait() == 0
+
+
+def test_a_stdin_that_stays_open_and_silent_is_left_out_with_a_word(spawn):
+    process = spawn("run", "Go")
+    assert process.wait() == 0
+    assert b"Nothing came on stdin" in process.stderr.read()
+
+
+@pytest.mark.parametrize(("unit", "times", "message"), [(b"\x89PNG\0", 1, "not text"), (b"y\n", 2**24 + 1, "32 MB")])
+def test_stdin_that_is_binary_or_too_large_is_refused(cli, model, unit, times, message):
+    assert message in cli("run", "Explain", stdin=unit * times, code=2).stderr
+    assert model.requests == []
 
 
 def test_json_prints_each_event_and_then_the_result(cli, model):
@@ -84,6 +96,8 @@ def test_a_limit_exits_with_3(cli, model, limit):
         (["--mode", "yolo", "Go"], "invalid choice"),
         (["--compact-auto-pct", "150", "Go"], "--compact-auto-pct must be"),
         (["--untrusted", "--mode", "auto", "Go"], "cannot go with"),
+        (["Go", "--max-step", "3"], "unrecognized arguments: --max-step"),
+        (["--allow", "a && b", "Go"], "--allow takes the first words of one command"),
         (["--continue", "Go"], "no session to continue"),
         (["--session", "", "Go"], "no session"),
     ],
@@ -159,6 +173,7 @@ def test_a_server_that_dies_is_reported(spawn, model):
 
 def test_a_reader_that_leaves_ends_the_run_quietly(spawn):
     process = spawn("run", "--json", "Go")
+    process.stdin.close()
     process.stdout.close()
     wait_until(lambda: process.poll() is not None)
     assert (process.returncode, process.stderr.read()) == (141, b"")

@@ -1,6 +1,7 @@
 import io
 import unicodedata
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,3 +29,22 @@ def test_a_reply_has_the_same_blocks_however_it_streams(text, stride):
         settled, draft = split_settled(draft + text[start : start + stride])
         pieces += [f"{settled}\n"] if settled else []
     assert "".join(map(PARSER.render, [*pieces, draft])) == PARSER.render(text)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "# {}",
+        "```\n{}\n```",
+        "1. a\n\n   ```sh\n   {}\n   ```",
+        "> - `{}`",
+        "| a | b |\n|-|-|\n| {} | c |",
+        "![a]({})",
+    ],
+)
+@pytest.mark.parametrize("text", ["Z" * 200, "ZZZZ-" * 50])
+def test_nothing_in_a_reply_is_lost_at_the_terminals_edge(monkeypatch, form, text):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "40")
+    assert Pen(io.StringIO()).render(Markdown(form.format(text))).count("Z") == 200

@@ -131,3 +131,22 @@ def test_reload_replaces_only_the_client_layers_that_it_is_given(configure, user
     configuration.reload(workspace_settings={})
     settings = configuration.settings
     assert (settings.model, settings.lite_model, settings.thinking) == ("a", None, "auto")
+
+
+def test_a_file_named_config_yaml_is_not_passed_over_in_silence(configure, user_file):
+    configuration = configure("permissions: {deny: [git push]}")
+    user_file.rename(user_file.with_name("config.yaml"))
+    configuration.reload()
+    assert "Rename it to config.yml" in configuration.problems[0]
+    assert configuration.settings.permissions.deny == ["git push"]
+
+
+def test_an_allowance_that_leaves_the_file_ends_while_a_flags_stays(configure, user_file):
+    added = {"permissions.alsoAllow": ["ls"]}
+    configuration = configure(
+        "permissions: {allow: [make]}", settings=added, workspace_settings={"permissions.alsoAllow": ["sh"]}
+    )
+    assert configuration.settings.permissions.allow == ["make", "ls"]
+    user_file.write_text("")
+    configuration.reload()
+    assert configuration.settings.permissions.allow == ["ls"]

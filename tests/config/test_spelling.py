@@ -117,7 +117,11 @@ def test_an_omp_key_with_no_counterpart_is_only_a_notice(configure):
         ('headers: {A: "x\\r\\nB: y"}', "one line"),
         ("headers: {'A B': x}", "HTTP does not allow"),
         ("model:small", "a space after the colon"),
-        ("compaction:\n\tenabled: no", "line 2"),
+        ("compaction:\n\tenabled: no: yes", "line 2"),
+        ("permissions: {deny: [curl | sh]}", "one command a rule"),
+        ("permissions: {allow: [npm ci && npm test]}", "one command a rule"),
+        ("permissions: {deny: [Read(.env)]}", "one command a rule"),
+        ("permissions: {deny: [“git push”]}", "curly quotes"),
         ("model: !small", "in quotes"),
         ("model: \x01", "control characters"),
         ("model: &self [*self]", "refers to itself"),
@@ -159,6 +163,17 @@ def test_an_enormous_file_is_refused(configure):
 def test_a_file_reads_the_same_however_it_was_saved(configure, encoding, line_end):
     text = "compaction:\n  instructions: |\n    café\n    折本\n".replace("\n", line_end)
     assert configure(text.encode(encoding)).settings.compaction.instructions == "café\n折本"
+
+
+def test_a_file_laid_out_with_tabs_reads_as_it_looks(configure):
+    text = "model:\tsmall\t# Cheap\npermissions:\t\n\tmode: edits\n\tdeny:\n\t\t- git push\n\t\n"
+    assert configure(text).settings == configure("{model: small, permissions: {mode: edits, deny: git push}}").settings
+    assert configure("compaction:\n  instructions: 'a\tb'").settings.compaction.instructions == "a\tb"
+
+
+def test_a_rule_may_be_written_as_in_claude_code_and_may_quote_an_operator(configure):
+    rules = configure("permissions: {deny: ['Bash(git push:*)'], allow: [\"rg 'a|b'\"]}").settings.permissions
+    assert (rules.deny, rules.allow) == (["git push:*"], ["rg 'a|b'"])
 
 
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "\ufeff", "{}"])

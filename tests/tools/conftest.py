@@ -18,6 +18,9 @@ class Editor:
     def __init__(self):
         self.buffers, self.problems, self.accepts = {}, None, True
 
+    def unsaved_paths(self):
+        return list(self.buffers)
+
     def unsaved_text(self, path):
         return self.buffers.get(path)
 

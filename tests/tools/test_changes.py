@@ -92,6 +92,7 @@ def test_an_edit_within_lines_changes_nothing_else_in_any_file(host, put):
         ("y = 9", "Read the file"),
         ("    y = 2", "other whitespace"),
         ("caf\ufffd", "not UTF-8"),
+        ("x = [masked key]", "stands for a key"),
         ("new", "are the same"),
     ],
 )
@@ -119,6 +120,7 @@ def test_a_change_that_cannot_be_made_says_why(host, put):
     assert "binary" in host.error("edit", path="binary", old_string="old", new_string="new")
     assert "does not exist" in host.error("edit", path="absent", old_string="old", new_string="new")
     assert "is a folder" in host.error("write", path=".", content="new")
+    assert "names a folder" in host.error("write", path="new/", content="")
     assert "locked" in host.error("write", path="locked/a", content="new")
 
 

@@ -124,6 +124,22 @@ def test_a_denied_command_is_found_however_it_is_wrapped(line):
     assert denying_rule(line, ["git push", "rm -rf"])
 
 
+@pytest.mark.parametrize(
+    ("rule", "denied", "other"),
+    [
+        ("git push*", "git push origin", "git pull"),
+        ("git * --force", "git push origin --force", "git push origin"),
+        ("git push --force*", "git push --force", "git push"),
+        ("mkfs*", "mkfs.ext4 disk", "make"),
+        ("rm -rf /*", "rm -rf /srv", "rm -rf build"),
+        ("CI=1 npm publish", "CI=1 npm publish", "CI=1 npm test"),
+        ("rm -rf", f"rm {'a ' * 300}-rf", "rm a"),
+    ],
+)
+def test_a_denial_means_what_it_seems_to(rule, denied, other):
+    assert [denying_rule(line, [rule]) for line in (denied, other)] == [rule, None]
+
+
 @pytest.mark.parametrize("line", ["git commit -m push", "git stash push", "echo git push", "rm -f a", "git pushy"])
 def test_a_denial_leaves_other_commands_alone(line):
     assert denying_rule(line, ["git push", "rm -rf", ""]) is None

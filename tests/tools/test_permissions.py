@@ -58,6 +58,20 @@ def test_the_diff_of_a_long_file_has_true_line_numbers_and_says_when_it_is_clipp
     assert many[-1] == "… (the diff goes on)"
 
 
+@pytest.mark.parametrize(
+    ("new", "shown"),
+    [
+        ("# a\u2028b\n", ["-# a", "-b", "+# a\u2028b"]),
+        ("# a\rb\n", ["-# a", "-b", "+# a\rb"]),
+        ("# a\nb", [" # a", " b", "-"]),
+    ],
+)
+def test_an_approval_shows_a_change_that_only_touches_a_line_break(host, put, new, shown):
+    put("a", "# a\nb\n")
+    host.error("edit", path="a", old_string="# a\nb\n", new_string=new)
+    assert host.questions[0].diff.split("\n")[1:] == shown
+
+
 def test_a_link_is_judged_by_where_it_leads(host, put, workspace, outside):
     host.mode = "edits"
     put(".env", "private")

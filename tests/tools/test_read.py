@@ -136,3 +136,11 @@ def test_a_photo_is_turned_upright_and_a_cut_image_is_refused(host, workspace, p
     assert host.text("read", path="a.jpg") == "Image, 200x300."
     put("cut.jpg", (workspace / "a.jpg").read_bytes()[:3000])
     assert "damaged" in host.error("read", path="cut.jpg")
+
+
+@pytest.mark.parametrize("name", ["scan.png", "scan.tif"])
+def test_a_picture_with_16_bit_greys_keeps_its_shades(host, workspace, name):
+    Image.new("I;16", (2000, 10), 0x8000).save(workspace / name)
+    [image] = host.call("read", path=name).images
+    with Image.open(host.blobs.path(image.blob)) as sent:
+        assert sent.getpixel((0, 0)) == (128, 128, 128)

@@ -1,7 +1,7 @@
 import pytest
 
 from orihon.errors import UserError
-from orihon.tools.attachments import search_files
+from orihon.tools.file_search import search_files
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +64,19 @@ def test_the_archive_is_searched_only_when_the_path_points_into_it(host):
 def test_a_binary_file_is_searched_only_when_it_is_named(host, put):
     put("run.log", b"\0\nthread\n")
     assert [host.text("grep", pattern="thread", path=path) for path in ("", "run.log")] == ["No matches.", "2:thread"]
+
+
+def test_grep_sees_unsaved_text_in_the_files_that_it_covers(host, put):
+    host.editor.buffers = {
+        put("src/app.py", "needle"): "gone\n",
+        put("src/new.py", "nothing"): "one\r\nneedle 针\r\n",
+        put("src/other.ts"): "needle",
+        put("node_modules/left/a.py"): "needle",
+        put("src/.env.py"): "needle",
+    }
+    assert host.text("grep", pattern="needle", glob="*.py") == "src/new.py\n2:needle 针"
+    assert host.text("grep", pattern="needle", glob="*.py", files_only=True) == "src/new.py"
+    assert host.text("grep", pattern="needle", path="src/new.py") == "2:needle 针"
 
 
 def test_every_root_is_searched(host, tmp_path):

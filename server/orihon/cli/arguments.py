@@ -19,6 +19,19 @@ EXIT_CODES = "exit codes: 0 done, 1 failed, 2 wrong usage or settings, 3 stopped
 
 
 def parse(arguments: list[str]) -> Namespace:
+    parser = _grammar()
+    options, left = parser.parse_known_args(_join_negative_values(arguments))
+    # argparse takes only the first run of words for the prompt, and none that follow an option.
+    if left and (options.command != "run" or any(re.match(r"-\S+$", word) for word in left)):
+        parser.error(f"unrecognized arguments: {' '.join(left)}")
+    options.prompt = [*options.prompt, *left]
+    options.allow = [*(options.allow_first or []), *options.allow]
+    if options.command in ("serve", "demo", "sessions") and arguments[0] != options.command:
+        parser.error(f"{arguments[0]} does not apply to `{options.command}`")
+    return options
+
+
+def _grammar() -> ArgumentParser:
     parser = ArgumentParser(
         prog="orihon",
         description="A coding agent whose long sessions never hit a wall.",
@@ -28,7 +41,7 @@ def parse(arguments: list[str]) -> Namespace:
     )
     parser.add_argument("--version", action="store_true", help="print the version")
     _add_session_options(parser)
-    _add_setting_options(parser)
+    _add_setting_options(parser, allow="allow_first")  # A command's own list would replace this one.
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
     # With no defaults of its own, a command leaves alone the options that came before its name.
     shared: dict[str, Any] = {"argument_default": SUPPRESS, "allow_abbrev": False, "epilog": EXIT_CODES}
@@ -47,15 +60,13 @@ def parse(arguments: list[str]) -> Namespace:
     commands["serve"].add_argument("--stdio", action="store_true", help=SUPPRESS)  # LSP clients add it.
     for name in ("demo", "serve"):
         commands[name].add_argument("--fast", action="store_true", help="play the demo without its pauses")
-    parser.set_defaults(command="chat", json=False, delete=None, demo=False, fast=False, max_cost=None, max_steps=None)
-    options = parser.parse_args(_join_negative_values(arguments))
-    if options.command in ("serve", "demo", "sessions") and arguments[0] != options.command:
-        parser.error(f"{arguments[0]} does not apply to `{options.command}`")
-    return options
+    parser.set_defaults(command="chat", prompt=[], allow=[], json=False, demo=False, fast=False)
+    parser.set_defaults(delete=None, max_cost=None, max_steps=None)
+    return parser
 
 
 def _add_run_options(parser: ArgumentParser) -> None:
-    parser.add_argument("prompt", nargs="*", default=[], metavar="PROMPT", help="the task; `-`, or none, reads stdin")
+    parser.add_argument("prompt", nargs="*", default=[], metavar="PROMPT", help="the task; stdin is added to it")
     parser.add_argument("--json", action="store_true", help="print each event as one line of JSON")
     parser.add_argument("--max-cost", type=dollars, metavar="DOLLARS", help="stop once this much is spent")
     parser.add_argument("--max-steps", type=steps, metavar="N", help="stop after this many replies of the model")
@@ -67,11 +78,11 @@ def _add_session_options(parser: ArgumentParser) -> None:
     group.add_argument("--session", metavar="ID", help="resume this one; `orihon sessions` lists them")
 
 
-def _add_setting_options(parser: ArgumentParser) -> None:
+def _add_setting_options(parser: ArgumentParser, allow: str = "allow") -> None:
     add = parser.add_argument_group("settings").add_argument
     add("--model", metavar="NAME", help="the model that does the work")
     add("--mode", choices=MODES, help="what may happen without asking")
-    add("--allow", action="append", metavar="PREFIX", help="run such commands without asking; may be repeated")
+    add("--allow", dest=allow, action="append", metavar="PREFIX", help="run such commands unasked; may be repeated")
     add("--untrusted", action="store_true", help="ignore this folder's settings, hooks and skills, and change nothing")
     add("--compact-threshold", metavar="N", help="compact at N tokens; 0 is automatic, a negative N is off")
     add("--compact-batch-threshold", metavar="N", help="hold up a turn for a fold at N tokens; 0 and negative as above")

@@ -3,12 +3,11 @@
 import re
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from orihon.cli.exits import UsageError
-from orihon.config.keys import SETTINGS
+from orihon.config.keys import ALSO_ALLOW, WrongValue
 from orihon.config.layers import Configuration
-from orihon.config.values import WrongValue, read_value
+from orihon.config.values import read_setting
 
 FLAGS = {
     "model": "model",
@@ -19,34 +18,25 @@ FLAGS = {
 }
 
 
-def flag_settings(options: Namespace) -> dict[str, Any]:
-    """Nested as in config.yml."""
+def flag_settings(options: Namespace) -> dict[str, object]:
     if options.untrusted and options.mode not in (None, "plan"):
         raise UsageError(f"--untrusted changes nothing, so it cannot go with --mode {options.mode}. Leave one out.")
-    settings: dict[str, Any] = {}
-    for flag, key in FLAGS.items():
-        if (typed := getattr(options, flag)) is not None:
-            section, _, name = key.rpartition(".")
-            (settings.setdefault(section, {}) if section else settings)[name] = _value(flag, key, typed)
+    given = {flag: typed for flag in FLAGS if (typed := getattr(options, flag)) is not None}
+    settings = {FLAGS[flag]: _value(flag, FLAGS[flag], typed) for flag, typed in given.items()}
     if options.allow:
-        # A later layer's list replaces an earlier one's, but this flag adds to it.
-        allowed = _configuration(options, {}).settings.permissions.allow
-        settings.setdefault("permissions", {})["allow"] = [*allowed, *options.allow]
+        settings[ALSO_ALLOW] = _value("allow", "permissions.allow", options.allow)
     return settings
 
 
 def configuration_for(options: Namespace) -> Configuration:
-    return _configuration(options, flag_settings(options))
-
-
-def _configuration(options: Namespace, settings: dict[str, Any]) -> Configuration:
+    settings = flag_settings(options)
     return Configuration(Path.cwd(), trusted=not options.untrusted, settings=settings, workspace_settings={})
 
 
-def _value(flag: str, key: str, typed: str) -> object:
-    if key.endswith("Tokens") and re.match(r"-0*[1-9]", typed):
+def _value(flag: str, key: str, typed: str | list[str]) -> object:
+    if key.endswith("Tokens") and re.match(r"-0*[1-9]", str(typed)):
         return "off"  # In a file, -1 means auto.
     try:
-        return read_value(typed, SETTINGS[key].type, key.rpartition(".")[2])
+        return read_setting(key, typed)
     except WrongValue as error:
         raise UsageError(f"--{flag.replace('_', '-')} {error}") from None

@@ -22,7 +22,9 @@ async def _connected(options: Namespace) -> int:
     assert task
     with suppress(NotImplementedError):  # Windows has no such signal.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-    arguments = ["--demo", *["--fast"] * options.fast] if options.command == "demo" else []
+    arguments = ["--demo"] if options.command == "demo" else []
+    if options.fast:
+        arguments.append("--fast")
     async with Connection(arguments) as connection:
         command = import_module(f"orihon.cli.commands.{options.command}")  # Meanwhile the server is starting.
         return int(await command.main(connection, options))

@@ -26,9 +26,12 @@ def main() -> int:
         return exits.USAGE if isinstance(error, exits.UsageError) else exits.FAILED
     except KeyboardInterrupt:
         return exits.INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it once more at exit.
-        return exits.BROKEN_PIPE
+        if isinstance(error, BrokenPipeError):
+            return exits.BROKEN_PIPE
+        print(f"orihon: {plain(str(error))}", file=sys.stderr)
+        return exits.FAILED
     return code
 
 
@@ -36,6 +39,10 @@ def _dispatch(options: Namespace) -> int:
     if options.version:
         print(f"orihon {VERSION}")
         return exits.DONE
+    try:
+        os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        raise exits.UsageError("The current folder has been removed. Change to one that exists.") from None
     if options.command in ("serve", "config", "doctor"):
         return int(import_module(f"orihon.cli.commands.{options.command}").main(options))
     from orihon.cli.launch import run_as_client

@@ -6,15 +6,19 @@ Only a setting's type says what `off`, `4.10` or `007` means, so YAML's own gues
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from orihon.config.text import read_text
 from orihon.errors import UserError
+
+if TYPE_CHECKING:
+    from yaml import Node
 
 MAX_BYTES = 128 * 1024
 # Counted with aliases expanded, since a few lines of them can stand for billions of values.
 MAX_VALUES = 5000
 STANDARD_TAG = "tag:yaml.org,2002:"
+TAB_WIDTH = 4
 
 
 class Pairs(NamedTuple):
@@ -48,17 +52,29 @@ def load_document(path: Path) -> object:
 
     try:
         # Text pasted from a web page has no-break spaces, with which `deny: git push` would deny nothing.
-        root = yaml.compose(read_text(path, MAX_BYTES).replace("\xa0", " "), yaml.SafeLoader)
+        root = _compose(read_text(path, MAX_BYTES).replace("\xa0", " "))
         return plain(root) if root else None
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a secret.
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        advice = "Indent with spaces, not tabs" if "'\\t'" in str(error.problem) else "Check its indentation and quotes"
-        raise UserError(f"{path}{line}: this is not valid YAML ({error.problem}). {advice}.") from error
+        advice = "Check its indentation and quotes."
+        raise UserError(f"{path}{line}: this is not valid YAML ({error.problem}). {advice}") from error
     except yaml.YAMLError as error:
         raise UserError(f"{path} holds control characters. Remove them, and save it as UTF-8.") from error
     except RecursionError as error:
         raise UserError(f"{path} is nested too deeply, or an alias refers to itself. Flatten it.") from error
+
+
+def _compose(text: str) -> "Node | None":
+    """PyYAML takes a tab only inside a value. A file that is laid out with tabs is read as it looks."""
+    import yaml
+
+    root: Node | None
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError:
+        root = yaml.compose(text.expandtabs(TAB_WIDTH), yaml.SafeLoader)
+    return root
 
 
 def _with_merges(items: list[tuple[str, object]]) -> Pairs:

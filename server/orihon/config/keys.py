@@ -9,6 +9,10 @@ from msgspec import inspect
 from orihon.config.settings import Settings
 
 
+class WrongValue(Exception):
+    """Its message completes a sentence that starts with the setting's name."""
+
+
 class Setting(NamedTuple):
     type: inspect.Type
     description: str
@@ -26,6 +30,8 @@ def _walk(section: inspect.Type, prefix: str = "") -> Iterator[tuple[str, Settin
 
 SETTINGS = dict(_walk(inspect.type_info(Settings)))
 SECTIONS = list(dict.fromkeys(key.partition(".")[0] for key in SETTINGS if "." in key))
+# What `--allow` sends. It is no setting of its own: it adds to whichever `permissions.allow` is in force.
+ALSO_ALLOW = "permissions.alsoAllow"
 WORKSPACE_KEYS = ("model", "liteModel", "compaction", "permissions.deny", "hooks")
 
 

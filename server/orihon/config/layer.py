@@ -8,9 +8,18 @@ from pathlib import Path
 from msgspec import inspect
 
 from orihon.config.document import load_document, pairs_of
-from orihon.config.keys import SECTIONS, SETTINGS, WORKSPACE_KEYS, match, nearest, workspace_may_set
+from orihon.config.keys import (
+    ALSO_ALLOW,
+    SECTIONS,
+    SETTINGS,
+    WORKSPACE_KEYS,
+    WrongValue,
+    match,
+    nearest,
+    workspace_may_set,
+)
 from orihon.config.other_agents import RENAMED, RESPELT_VALUES, TRANSLATED, WITHOUT_COUNTERPART
-from orihon.config.values import WrongValue, did_you_mean, read_value
+from orihon.config.values import did_you_mean, read_setting
 from orihon.errors import UserError
 
 # Going on without one of these would loosen safety, or send the key or the transcript somewhere else.
@@ -24,7 +33,9 @@ VITAL = {
     "permissions.mode",
     "permissions.deny",
 }
-KNOWN = [*SETTINGS, *SECTIONS, *RENAMED, *TRANSLATED]
+# Under any name, an address may be the endpoint, and a list called `deny` the denials.
+SIGNS = {"://": "baseUrl", "'deny'": "permissions.deny"}
+KNOWN = [*SETTINGS, *SECTIONS, *RENAMED, *TRANSLATED, ALSO_ALLOW]
 # Several times as many as there are settings. A longer file is some other file.
 MAX_KEYS = 200
 
@@ -43,6 +54,8 @@ class Layer:
         try:
             path.lstat()  # A broken link is a file that cannot be read, not one that is absent.
         except (FileNotFoundError, NotADirectoryError):
+            if (misnamed := path.with_suffix(".yaml")).is_file():
+                self._report(f"{misnamed} is not read. Rename it to {path.name}.", vital=True)
             return
         except OSError:
             pass  # Reading it says why.
@@ -59,7 +72,8 @@ class Layer:
         if len(entries) > MAX_KEYS:
             self._report(f"{self.source} has over {MAX_KEYS} keys. Remove those that are not settings.", vital=True)
             return
-        for typed, value in sorted(entries, key=lambda entry: match(entry[0], TRANSLATED) is not None):
+        translated_last = sorted(entries, key=lambda entry: match(entry[0], TRANSLATED) is not None)
+        for typed, value in translated_last:
             self._read_entry(typed, value)
 
     def _read_entry(self, typed: str, value: object) -> None:
@@ -89,14 +103,13 @@ class Layer:
                 raise WrongValue("must hold indented lines of `key: value`, with a space after the colon.")
             key += ".enabled"
         value = RESPELT_VALUES.get((key, str(value)), value)
-        result = read_value(value, SETTINGS[key].type, key.rpartition(".")[2])
+        result = read_setting("permissions.allow" if key == ALSO_ALLOW else key, value)
         if self.values.setdefault(key, result) != result:
             raise WrongValue("is set twice, to different values. Keep one.")
 
     def _report_unknown(self, typed: str, value: object) -> None:
         meant = nearest(typed, [*SETTINGS, *SECTIONS])
-        # Under any name, an address may be the endpoint, and a list called `deny` the denials.
-        suspects = {meant, "://" in repr(value) and "baseUrl", "'deny'" in repr(value) and "permissions.deny"}
+        suspects = {meant, *(key for sign, key in SIGNS.items() if sign in repr(value))}
         advice = did_you_mean(meant) or "Remove it; `orihon config` lists the settings."
         self._report(
             f"{self.source}: `{typed[:80]}` is not a setting. {advice}",

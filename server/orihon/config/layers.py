@@ -1,7 +1,7 @@
 """The settings in force: defaults, the user's file, the workspace's file, then the client's two layers."""
 
 import os.path
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import EllipsisType
@@ -10,11 +10,11 @@ from typing import Any, cast
 import msgspec
 
 from orihon.config.folders import config_folder
-from orihon.config.keys import SETTINGS
+from orihon.config.keys import ALSO_ALLOW, SETTINGS
 from orihon.config.layer import Layer
 from orihon.config.settings import Settings
 
-DENY = "permissions.deny"
+ALLOW, DENY = "permissions.allow", "permissions.deny"
 
 
 class Configuration:
@@ -75,7 +75,8 @@ class Configuration:
     def _read(self, source: str, content: Path | Mapping[str, Any] | None, *, from_workspace: bool) -> Layer:
         layer = Layer(source, from_workspace)
         if from_workspace and not self.trusted:
-            if os.path.lexists(content) if isinstance(content, Path) else content:
+            has_settings = os.path.lexists(content) if isinstance(content, Path) else bool(content)
+            if has_settings:
                 layer.notices.append(f"{source}: ignored, because the workspace is not trusted.")
         elif isinstance(content, Path):
             layer.read_file(content)
@@ -96,19 +97,31 @@ class Configuration:
 
     def _merge(self, layers: list[Layer]) -> None:
         winners = {key: layer for layer in layers for key in layer.values}
-        values = {key: layer.values[key] for key, layer in winners.items()} | {DENY: _denials(layers)}
-        tree: dict[str, Any] = {}
-        for key, value in values.items():
-            section, _, name = key.rpartition(".")
-            (tree.setdefault(section, {}) if section else tree)[name] = value
-        self.settings = msgspec.convert(tree, Settings)
+        values: dict[str, Any] = {key: layer.values[key] for key, layer in winners.items()}
+        values[DENY] = _denials(layers)
+        values[ALLOW] = values.get(ALLOW, []) + values.pop(ALSO_ALLOW, [])
+        self.settings = msgspec.convert(_nested(values), Settings)
         self.sources = {key: winners[key].source if key in winners else "default" for key in SETTINGS}
-        self.sources[DENY] = " + ".join(layer.source for layer in layers if layer.values.get(DENY)) or "default"
+        self.sources[DENY] = _named(layer for layer in layers if layer.values.get(DENY))
+        self.sources[ALLOW] = _named(winners[key] for key in (ALLOW, ALSO_ALLOW) if key in winners)
         self.workspace_hooks = frozenset(
             command
             for key, layer in winners.items()
             if layer.from_workspace and key.startswith("hooks.") and isinstance(command := values[key], str)
         )
+
+
+def _nested(values: dict[str, Any]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        parent = tree.setdefault(section, {}) if section else tree
+        parent[name] = value
+    return tree
+
+
+def _named(layers: Iterable[Layer]) -> str:
+    return " + ".join(layer.source for layer in layers) or "default"
 
 
 def _denials(layers: list[Layer]) -> list[str]:

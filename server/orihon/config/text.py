@@ -8,10 +8,20 @@ from orihon.errors import UserError
 
 # Far above any settings, instruction or skill file, and small enough to refuse a stray log at once.
 MAX_BYTES = 1024 * 1024
+SNIFFED = 8000
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32, without its BOM and with `\\n` line ends."""
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
+
+
+def looks_binary(text: str) -> bool:
+    """Git's test: a NUL near the start."""
+    return "\0" in text[:SNIFFED]
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    """The text of a UTF-8, UTF-16 or UTF-32 file, without its BOM and with `\\n` line ends."""
     try:
         if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
             raise UserError(f"{path} is not a regular file. Replace it with one, or remove it.")
@@ -19,7 +29,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
             data = file.read(max_bytes + 1)
         if len(data) > max_bytes:
             raise UserError(f"{path} is larger than {max_bytes // 1024:,} KB. Shorten it.")
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+        return decode(data)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeError as error:

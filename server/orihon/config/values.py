@@ -1,14 +1,13 @@
 """Turns what someone typed into a value of a setting's type, or says what the setting takes."""
 
 import re
-from collections.abc import Callable
-from urllib.parse import urlsplit
 
 from msgspec import inspect
 
 from orihon.config.document import pairs_of
-from orihon.config.keys import match, nearest
+from orihon.config.keys import SETTINGS, WrongValue, match, nearest
 from orihon.config.numbers import read_number
+from orihon.config.strings import CHECKS
 
 YES = ("true", "yes", "on", "1")
 NO = ("false", "no", "off", "0")
@@ -16,8 +15,8 @@ NO = ("false", "no", "off", "0")
 MEANS_AUTO: dict[str, tuple[str, ...]] = {"thinking": ("true", "on"), "mode": ()}
 
 
-class WrongValue(Exception):
-    """Its message completes a sentence that starts with the setting's name."""
+def read_setting(key: str, value: object) -> object:
+    return read_value(value, SETTINGS[key].type, key.rpartition(".")[2])
 
 
 def read_value(value: object, kind: inspect.Type, name: str) -> object:
@@ -102,9 +101,8 @@ def _read_record(pairs: list[tuple[str, object]], kind: inspect.StructType) -> d
     for typed, value in pairs:
         key = match(typed, fields)
         if key is None:
-            raise WrongValue(
-                f"has no `{typed}`. {did_you_mean(nearest(typed, fields)) or f'It takes {accepted(kind)}.'}"
-            )
+            advice = did_you_mean(nearest(typed, fields)) or f"It takes {accepted(kind)}."
+            raise WrongValue(f"has no `{typed}`. {advice}")
         _put(record, key, value, fields[key].type, key)
     for key, field in fields.items():
         if field.required and key not in record:
@@ -156,43 +154,3 @@ def accepted(kind: inspect.Type) -> str:
         inspect.ListType: "a list",
         inspect.DictType: "a map of `name: value`",
     }[type(kind)]
-
-
-def _url(typed: str, example: str) -> str:
-    try:
-        url = urlsplit(typed)
-        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        sound = False
-    if not sound or not typed.isprintable() or re.search(r'[\s?#<>"{}\\]', typed):
-        raise WrongValue(f"must be an http or https address with no query, such as `{example}`.")
-    return typed
-
-
-def _base_url(typed: str) -> str:
-    # The SDK adds `/v1/messages` itself.
-    return re.sub(r"(?<!/)(/v1(/messages)?)?/*$", "", _url(typed, "https://gateway.example.com"))
-
-
-def _proxy(typed: str) -> str:
-    return _url(typed if ":/" in typed else f"http://{typed}", "http://proxy.example.com:3128")
-
-
-def _header_value(typed: str) -> str:
-    if not (typed.isascii() and typed.isprintable()):
-        raise WrongValue("must be one line of plain ASCII text.")
-    return typed
-
-
-def _variable_name(typed: str) -> str:
-    if not typed.removeprefix("$").isidentifier():
-        raise WrongValue("must be the name of an environment variable, not the key itself.")
-    return typed.removeprefix("$")
-
-
-CHECKS: dict[str, Callable[[str], str]] = {
-    "baseUrl": _base_url,
-    "proxy": _proxy,
-    "headers": _header_value,
-    "apiKeyEnv": _variable_name,
-}

@@ -65,7 +65,9 @@ def _block_events(block: Json, reply: Reply) -> Iterator[Json]:
         yield {"type": "content_block_start", "content_block": block}
     else:
         field, delta_type, delta_field = DELTAS[block["type"]]
-        empty = {field: {} if field == "input" else ""} | ({"signature": ""} if "signature" in block else {})
+        empty: Json = {field: {} if field == "input" else ""}
+        if "signature" in block:
+            empty["signature"] = ""
         yield {"type": "content_block_start", "content_block": block | empty}
         text = json.dumps(block[field], ensure_ascii=False) if field == "input" else block[field]
         # At least two deltas, so that even a short block has a middle in which to be cut.

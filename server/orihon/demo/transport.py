@@ -80,9 +80,12 @@ class Handler(BaseHTTPRequestHandler):
         return unquote(urlsplit(self.path).path), {name.lower(): value for name, value in self.headers.items()}
 
     def _send_whole(self, answer: Json | Refusal) -> None:
-        status, body, headers = (
-            (answer.status, answer.body, answer.headers) if isinstance(answer, Refusal) else (200, answer, {})
-        )
+        if isinstance(answer, Refusal):
+            self._send_body(answer.status, answer.body, answer.headers)
+        else:
+            self._send_body(200, answer, {})
+
+    def _send_body(self, status: int, body: Json | str, headers: Mapping[str, str]) -> None:
         content = body.encode() if isinstance(body, str) else msgspec.json.encode(body)
         kind = "text/plain" if isinstance(body, str) else "application/json"
         self._send_head(status, {"content-type": kind, "content-length": str(len(content)), **headers})

@@ -6,15 +6,12 @@ from itertools import islice
 
 from orihon.errors import UserError
 from orihon.session.entries import Attached
-from orihon.tools.file_search import search_files
 from orihon.tools.host import Host
 from orihon.tools.images import prepare_image
 from orihon.tools.line_ends import with_lf
 from orihon.tools.masking import mask
 from orihon.tools.places import absolute, is_path, locate
 from orihon.tools.read import Read
-
-__all__ = ["attach_image", "attach_path", "attach_selection", "mentions", "search_files"]
 
 # Not after an ASCII word, as in an address. Chinese and Japanese set no spaces, so their punctuation ends a path.
 _MENTION = re.compile(r'@(?<![A-Za-z0-9_@./\\-]@)(?:"([^"\n]{1,1024})"|([^\s"`@，。；：！？、（）「」]{1,1024}))')
@@ -32,7 +29,7 @@ async def attach_path(host: Host, path: str, start_line: int | None = None, end_
         outcome = await Read(path, first, end_line - first + 1 if end_line else 0).fetch(host, place)
     except OSError as error:
         raise UserError(f"Cannot attach {place.label}: {error.strerror}.") from None
-    label = place.label + (f":{first}-{end_line or ''}" if start_line or end_line else "")
+    label = f"{place.label}:{first}-{end_line or ''}" if start_line or end_line else place.label
     if outcome.images:
         return Attached(label=label, text=f"Image: {label}", image=outcome.images[0], secret=place.secret)
     kind = "folder" if place.path.is_dir() else "file"

@@ -3,6 +3,8 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import dropwhile
 from typing import NamedTuple
 
 from orihon.tools.command_syntax import SimpleCommand, all_commands, plain_commands
@@ -31,6 +33,7 @@ _SUBCOMMAND = re.compile(r"[a-z][\w:-]*")
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 _SAME_IN_ANY_SHELL = re.compile(r"[\w ./:=+&|-]*", re.ASCII)
 NESTING_LIMIT = 4
+ARGUMENT_LIMIT = 256  # After a wrapper any word may be the program, and giving each all the rest would be quadratic.
 
 
 class Grant(NamedTuple):
@@ -56,10 +59,10 @@ def grants_needed(line: str, allow: Sequence[str], grants: Grants, posix: bool) 
 
 
 def denying_rule(line: str, deny: Sequence[str]) -> str | None:
-    rules = [(rule, _program(words[0]), words[1:]) for rule in deny if (words := _words(rule))]
+    rules = {rule: list(dropwhile(_ASSIGNMENT.match, _words(rule))) for rule in deny}
     for program, arguments in _invocations(line, NESTING_LIMIT):
-        for rule, denied_program, denied_arguments in rules:
-            if program == denied_program and _begins_with(arguments, denied_arguments):
+        for rule, words in rules.items():
+            if words and _fits(program, _program(words[0])) and _begins_with(arguments, words[1:]):
                 return rule
     return None
 
@@ -101,7 +104,7 @@ def _invocations(line: str, depth: int) -> Iterator[tuple[str, list[str]]]:
             if _ASSIGNMENT.match(word):
                 continue
             program = _program(word)
-            yield program, words[at + 1 : at + 256]
+            yield program, words[at + 1 : at + ARGUMENT_LIMIT if wrapped else None]
             takes_line = takes_line or bool(_SHELLS.fullmatch(program))
             runs_next = not _WRAPPING_SUBCOMMANDS.isdisjoint(words[at + 1 : at + 2])
             wrapped = wrapped or takes_line or runs_next or bool(_WRAPPERS.fullmatch(program))
@@ -112,15 +115,20 @@ def _invocations(line: str, depth: int) -> Iterator[tuple[str, list[str]]]:
 def _begins_with(arguments: list[str], prefix: list[str]) -> bool:
     """Options may stand anywhere, so `git push -f` matches `git -C app push origin -f`."""
     options = {option for argument in arguments for option in _options(argument)}
-    if not all(options.issuperset(_options(word)) for word in prefix):
-        return False
+    for word in prefix:
+        if not options.issuperset(_options(word.removesuffix("*"))):
+            return False
     wanted = [word for word in prefix if not word.startswith("-")]
     for previous, argument in zip(["", *arguments], arguments, strict=False):
-        if wanted[:1] == [argument]:
+        if wanted and _fits(argument, wanted[0]):
             wanted.pop(0)
         elif not (argument.startswith("-") or previous.startswith("-")):
             break
     return not wanted
+
+
+def _fits(word: str, denied: str) -> bool:
+    return word == denied or ("*" in denied and fnmatchcase(word, denied))
 
 
 def _options(word: str) -> list[str]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from orihon.config.text import SNIFFED, looks_binary
 from orihon.errors import UserError
 from orihon.tools.host import Host
 from orihon.tools.places import Place
@@ -52,8 +53,7 @@ def legible(data: bytes) -> str:
 
 
 def refuse_binary(place: Place, start: bytes) -> None:
-    """Git's test: a NUL near the start."""
-    if "\0" in legible(start[:8000]):
+    if looks_binary(legible(start[:SNIFFED])):
         raise UserError(f"{place.label} is a binary file. Use a command that understands its format.")
 
 

@@ -7,6 +7,7 @@ from orihon.session.entries import Outcome
 from orihon.tools import line_ends
 from orihon.tools.changes import change_file
 from orihon.tools.documents import missing
+from orihon.tools.masking import MASK
 from orihon.tools.permissions import check_read, refuse_in_plan_mode
 from orihon.tools.places import locate
 from orihon.tools.tool import Call, Tool
@@ -60,6 +61,8 @@ class Edit(Tool):
 def _hint(text: str, old: str) -> str:
     if "\ufffd" in old:
         return "\ufffd stands for a byte that is not UTF-8: choose text on one side of it."
+    if MASK in old:
+        return f"{MASK} stands for a key: choose text on one side of it."
     if "".join(old.split()) in "".join(text.split()):
         return "The file has it with other whitespace: copy that exactly."
     return "Read the file, and copy the text exactly."

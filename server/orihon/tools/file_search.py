@@ -44,9 +44,9 @@ def _with_folders(files: list[str], prefix: str) -> list[str]:
 def _best(paths: list[str], query: str) -> list[str]:
     """A name that starts with the query, a name that has it, a path that has it, then its letters in order."""
 
-    def rank(path: str) -> tuple[int, int, str]:
+    def rank(path: str) -> tuple[bool, bool, int, str]:
         name = path.rstrip("/").rpartition("/")[2].lower()
-        return 0 if name.startswith(query) else 1 if query in name else 2, path.rstrip("/").count("/"), path
+        return not name.startswith(query), query not in name, path.rstrip("/").count("/"), path
 
     best = heapq.nsmallest(SUGGESTIONS, (path for path in paths if query in path.lower()), key=rank)
     in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, query[:200])))

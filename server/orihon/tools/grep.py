@@ -6,11 +6,11 @@ from msgspec import Meta
 
 from orihon.session.entries import Outcome
 from orihon.tools.places import is_secret
-from orihon.tools.ripgrep import STOPPED, Found, Scope, listed, scopes, search
+from orihon.tools.ripgrep import STDIN, STOPPED, Found, Scope, listed, scopes, search, search_text, unsaved_texts
 from orihon.tools.tool import Call, Tool
 
 LINE_WIDTH = 300
-_MATCH = re.compile(r"^\./([^\0\n]*)\0(.*?)\r?\n", re.MULTILINE)
+_MATCH = re.compile(rf"^(?:\./|(?={STDIN}))([^\0\n]*)\0(.*?)\r?\n", re.MULTILINE)
 
 
 class Grep(Tool):
@@ -28,24 +28,39 @@ class Grep(Tool):
     files_only: bool = False
 
     async def run(self, call: Call) -> Outcome:
-        options = [f"--regexp={self.pattern}", "--crlf", "--with-filename", "--line-number", "--no-heading"]
-        options += [f"--context={self.context}", f"--max-columns={LINE_WIDTH}", "--max-columns-preview"]
-        options += ["--files-with-matches"] * self.files_only
         lines, whole = [], True
         for scope in await scopes(call.host, self.path, self.glob):
             call.secret |= scope.place.secret
-            found = await search(call.host, scope, options)
-            lines += await asyncio.to_thread(self._lines, scope, found)
+            found = await search(call.host, scope, self._options())
+            matches = await asyncio.to_thread(self._matches, found)
             whole &= found.whole
+            for path, text in (await unsaved_texts(call.host, scope)).items():
+                found = await search_text(call.host, text, self._options())
+                matches.pop(path, None)
+                if found.text:
+                    matches[path] = self._matches(found).get(STDIN, [])
+                whole &= found.whole
+            lines += await asyncio.to_thread(_report, scope, matches)
         return Outcome(text="\n".join(lines if whole else [*lines, STOPPED]) or "No matches.")
 
-    def _lines(self, scope: Scope, found: Found) -> list[str]:
-        """Each file's label once, then its matches."""
-        matches: dict[str, list[str]] = {path: [] for path in listed(found)} if self.files_only else {}
-        if not self.files_only:
-            for path, line in _MATCH.findall(found.text):
-                matches.setdefault(path, []).append(line)
-        if not scope.place.path.is_dir():
-            return [line for lines in matches.values() for line in lines or [scope.place.label]]
-        allowed = (path for path in sorted(matches) if scope.place.secret or not is_secret(path))
-        return [line for path in allowed for line in (scope.prefix + path, *matches[path])]
+    def _options(self) -> list[str]:
+        options = [f"--regexp={self.pattern}", "--crlf", "--with-filename", "--line-number", "--no-heading"]
+        options += [f"--context={self.context}", f"--max-columns={LINE_WIDTH}", "--max-columns-preview"]
+        return [*options, "--files-with-matches"] if self.files_only else options
+
+    def _matches(self, found: Found) -> dict[str, list[str]]:
+        """The lines, by path."""
+        if self.files_only:
+            return {path: [] for path in listed(found)}
+        matches: dict[str, list[str]] = {}
+        for path, line in _MATCH.findall(found.text):
+            matches.setdefault(path, []).append(line)
+        return matches
+
+
+def _report(scope: Scope, matches: dict[str, list[str]]) -> list[str]:
+    """Each file's label once, then its matches."""
+    if not scope.place.path.is_dir():
+        return [line for lines in matches.values() for line in lines or [scope.place.label]]
+    allowed = (path for path in sorted(matches) if scope.place.secret or not is_secret(path))
+    return [line for path in allowed for line in (scope.prefix + path, *matches[path])]

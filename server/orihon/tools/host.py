@@ -31,6 +31,9 @@ class Skill(NamedTuple):
 
 
 class Editor(Protocol):
+    def unsaved_paths(self) -> list[Path]:
+        """With links resolved."""
+
     def unsaved_text(self, path: Path) -> str | None:
         """The text of the editor's buffer, if that file has unsaved changes. Editors leave out the BOM."""
 

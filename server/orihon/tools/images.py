@@ -2,10 +2,14 @@
 
 import io
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orihon.errors import UserError
 from orihon.session.blobs import Blobs
 from orihon.session.entries import Image
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".ico"}
 LONGEST_SIDE = 1568  # The API scales anything larger down to this.
@@ -16,7 +20,7 @@ _SENDABLE = ("PNG", "JPEG", "GIF", "WEBP")
 
 
 def prepare_image(blobs: Blobs, source: bytes | Path, name: str) -> Image:
-    from PIL import ExifTags, ImageOps
+    from PIL import ExifTags
     from PIL import Image as Pillow
 
     too_large = UserError(
@@ -26,7 +30,7 @@ def prepare_image(blobs: Blobs, source: bytes | Path, name: str) -> Image:
         raise too_large
     data = source.read_bytes() if isinstance(source, Path) else source
     try:
-        picture: Pillow.Image = Pillow.open(io.BytesIO(data), formats=[*_SENDABLE, "BMP", "TIFF", "ICO"])
+        picture: Picture = Pillow.open(io.BytesIO(data), formats=[*_SENDABLE, "BMP", "TIFF", "ICO"])
         if picture.width * picture.height > INPUT_PIXELS:
             raise too_large
         kind, size = picture.format or "", picture.size
@@ -34,16 +38,36 @@ def prepare_image(blobs: Blobs, source: bytes | Path, name: str) -> Image:
         picture.load()  # A damaged image would have every later request refused.
         upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
         if not (kind in _SENDABLE and upright and max(size) <= LONGEST_SIDE and len(data) <= SENT_BYTES):
-            picture = ImageOps.exif_transpose(picture).convert("RGBA" if picture.has_transparency_data else "RGB")
-            picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            if picture.mode == "RGBA":
-                picture = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture).convert("RGB")
-            for kind, quality in [("PNG", 0), ("JPEG", 85), ("JPEG", 50)][kind in ("JPEG", "MPO") :]:  # noqa: B020
-                picture.save(encoded := io.BytesIO(), kind, quality=quality, compress_level=3)
-                if len(data := encoded.getvalue()) <= SENT_BYTES:
-                    break
+            picture = _scaled(picture)
+            kind, data = _encoded(picture, is_photo=kind in ("JPEG", "MPO"))
     except Pillow.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError):
         raise UserError(f"{name} is damaged, or is not an image. Use PNG, JPEG, GIF or WebP.") from None
     return Image(blob=blobs.put(data), media_type=f"image/{kind.lower()}", width=picture.width, height=picture.height)
+
+
+def _scaled(picture: "Picture") -> "Picture":
+    """Upright, small enough, and on white."""
+    from PIL import Image as Pillow
+    from PIL import ImageOps
+
+    picture = ImageOps.exif_transpose(picture)
+    if picture.mode.startswith("I;16"):  # `convert` would clip all but the darkest greys to white.
+        picture = picture.convert("I").point(lambda grey: grey / 256)
+    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    if picture.mode == "RGB":
+        return picture
+    return Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture).convert("RGB")
+
+
+def _encoded(picture: "Picture", *, is_photo: bool) -> tuple[str, bytes]:
+    """In the best form that is small enough."""
+    lossy = [("JPEG", 85), ("JPEG", 50)]
+    for kind, quality in lossy if is_photo else [("PNG", 0), *lossy]:
+        encoded = io.BytesIO()
+        picture.save(encoded, kind, quality=quality, compress_level=3)
+        if encoded.tell() <= SENT_BYTES:
+            break
+    return kind, encoded.getvalue()

@@ -64,9 +64,10 @@ class Spool:
         else:
             blob = await asyncio.to_thread(self._host.blobs.adopt, self._path)
             pointer = await asyncio.to_thread(self._host.archive_output, blob)
-        head, tail = self._head[:HEAD_BYTES], self._tail
-        head = head[: head.rfind(b"\n", HEAD_BYTES // 2)] if b"\n" in head[HEAD_BYTES // 2 :] else head
-        tail = tail[tail.find(b"\n", 0, TAIL_BYTES // 2) + 1 :]
+        # Each is cut at a line's end, unless that would cost over half of it.
+        head_end = self._head.rfind(b"\n", HEAD_BYTES // 2, HEAD_BYTES)
+        head = self._head[: head_end if head_end >= 0 else HEAD_BYTES]
+        tail = self._tail[self._tail.find(b"\n", 0, TAIL_BYTES // 2) + 1 :]
         lines = self._newlines + (not self._tail.endswith(b"\n"))
         gap = f"[Cut from {lines} lines, {self.size} bytes; full text in `{pointer}`]"
         return f"{head.decode(errors='replace')}\n{gap}\n{tail.decode(errors='replace')}", blob

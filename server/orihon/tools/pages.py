@@ -41,8 +41,7 @@ def _break_in_line(data: bytes, secrets: Sequence[str]) -> int:
 
 
 def _text(data: bytes) -> str:
-    text = data.decode(errors="replace")
-    return with_lf(text) if "\r" in text else text
+    return with_lf(data.decode(errors="replace"))
 
 
 def _seek_line(file: BinaryIO, offset: int) -> None:

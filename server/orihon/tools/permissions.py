@@ -47,12 +47,7 @@ async def check_change(host: Host, place: Place, verb: str, make_diff: Callable[
     """Returns whether the user was asked, in which case time has passed."""
     if host.mode == "auto":
         return False
-    if folder := protected_folder(host.roots, place.path):
-        reason = f"Files in {folder} can run code or change settings."
-    elif any(within(place.path, own.resolve()) for own in (config_folder(), host.state_folder)):
-        reason = "It holds Orihon's own settings or permissions."  # The workspace may be the home folder.
-    else:
-        reason = SECRET if place.secret else "" if place.inside else OUTSIDE
+    reason = _why_a_change_always_asks(host, place)
     if not reason and (host.mode == "edits" or Grants(host.state_folder).has("change", place.label)):
         return False
     diff = make_diff()
@@ -85,6 +80,16 @@ async def check_command(host: Host, command: str, names_secret: bool) -> None:
         return
     await _ask(host, question, needed or [])
     refuse_in_plan_mode(host)
+
+
+def _why_a_change_always_asks(host: Host, place: Place) -> str:
+    if folder := protected_folder(host.roots, place.path):
+        return f"Files in {folder} can run code or change settings."
+    if any(within(place.path, own.resolve()) for own in (config_folder(), host.state_folder)):
+        return "It holds Orihon's own settings or permissions."  # The workspace may be the home folder.
+    if place.secret:
+        return SECRET
+    return "" if place.inside else OUTSIDE
 
 
 def _free_to_read(host: Host, place: Place) -> bool:

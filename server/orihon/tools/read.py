@@ -75,7 +75,7 @@ class Read(Tool):
 
     def _page(self, host: Host, file: BinaryIO) -> str:
         text = page(file, max(1, self.offset), self.limit, max(1, self.column), host.secrets)
-        return text if text.strip() else "(only whitespace)" if text else "(empty)"
+        return "(only whitespace)" if text.isspace() else text or "(empty)"
 
 
 def _listing(place: Place) -> str:

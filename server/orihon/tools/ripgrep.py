@@ -10,12 +10,13 @@ from orihon.errors import UserError
 from orihon.tools.documents import missing, size_on_disk
 from orihon.tools.host import Host
 from orihon.tools.permissions import check_read
-from orihon.tools.places import Place, locate
+from orihon.tools.places import Place, locate, within
 from orihon.tools.process import CAPTURE_LIMIT, capture
 
 SEARCH_SECONDS = 60
 SEARCH_BYTES = 4 * 1024 * 1024
 STOPPED = "[Stopped early: narrow the search]"
+STDIN = "<stdin>"  # The path that ripgrep prints for text that it is handed.
 _LITERAL_FOLDERS = re.compile(r"(?!!)([^*?\[{]*/)(.*)", re.DOTALL)
 _EVERYTHING = ("", "*", "**", "**/*", "/", "/**", "/**/*")
 
@@ -23,6 +24,11 @@ _EVERYTHING = ("", "*", "**", "**/*", "/", "/**", "/**/*")
 class Scope(NamedTuple):
     place: Place  # A folder, or one file.
     options: list[str]
+
+    @property
+    def folder(self) -> Path:
+        """Where ripgrep runs."""
+        return self.place.path if self.place.path.is_dir() else self.place.path.parent
 
     @property
     def prefix(self) -> str:
@@ -54,10 +60,24 @@ async def scopes(host: Host, path: str, glob: str) -> list[Scope]:
     return found
 
 
-async def search(host: Host, scope: Scope, options: Sequence[str]) -> Found:
-    path = scope.place.path
-    folder, operand = (path, ".") if path.is_dir() else (path.parent, f"./{path.name}")
-    return await ripgrep(host.ripgrep, folder, [*options, *scope.options], operand, host.secrets, SEARCH_BYTES)
+async def search(host: Host, scope: Scope, options: Sequence[str], limit: int = SEARCH_BYTES) -> Found:
+    operand = "." if scope.place.path.is_dir() else f"./{scope.place.path.name}"
+    return await ripgrep(host.ripgrep, scope.folder, [*options, *scope.options], operand, host.secrets, limit)
+
+
+async def search_text(host: Host, text: str, options: Sequence[str]) -> Found:
+    data = text.encode(errors="replace")
+    return await ripgrep(host.ripgrep, host.roots[0], options, "-", host.secrets, SEARCH_BYTES, data)
+
+
+async def unsaved_texts(host: Host, scope: Scope) -> dict[str, str]:
+    """The editor's text for each file with unsaved changes that a search covers, by the path that ripgrep gives it."""
+    unsaved = [path for path in host.editor.unsaved_paths() if within(path, scope.place.path)]
+    if not unsaved:
+        return {}
+    covered = set(listed(await search(host, scope, ["--files"], CAPTURE_LIMIT)))
+    texts = {path.relative_to(scope.folder).as_posix(): host.editor.unsaved_text(path) for path in unsaved}
+    return {name: text for name, text in texts.items() if name in covered and text is not None}
 
 
 async def ripgrep(
@@ -67,6 +87,7 @@ async def ripgrep(
     operand: str = ".",
     secrets: Sequence[str] = (),
     limit: int = CAPTURE_LIMIT,
+    stdin: bytes | None = None,
 ) -> Found:
     """Each path that it prints starts with `./` and ends with a NUL. Links are not followed."""
     program = (program and shutil.which(program)) or shutil.which("rg")
@@ -77,7 +98,7 @@ async def ripgrep(
         )
     common = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--null", "--path-separator=/"]
     arguments = [program, *common, *options, "--glob=!.git", "--glob=!**/.orihon/archive", "--", operand]
-    done = await capture(arguments, folder, secrets, timeout=SEARCH_SECONDS, limit=limit)
+    done = await capture(arguments, folder, secrets, timeout=SEARCH_SECONDS, limit=limit, stdin=stdin)
     if done.exit_code == 2 and done.stderr and not done.stdout:
         raise UserError(done.stderr.decode(errors="replace").strip())
     return Found(done.stdout.decode(errors="replace"), done.whole and done.exit_code is not None)
@@ -85,4 +106,4 @@ async def ripgrep(
 
 def listed(found: Found) -> list[str]:
     """The paths that `--files` or `--files-with-matches` printed."""
-    return [path[2:] for path in found.text.split("\0")[:-1]]
+    return [path.removeprefix("./") for path in found.text.split("\0")[:-1]]

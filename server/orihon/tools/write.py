@@ -21,6 +21,8 @@ class Write(Tool):
     content: str
 
     async def run(self, call: Call) -> Outcome:
+        if self.path.endswith("/"):
+            raise UserError(f"{self.path} names a folder. Name a file in it; its folders are made with it.")
         place = locate(call.host, self.path)
         call.secret = place.secret
         refuse_in_plan_mode(call.host)

@@ -180,7 +180,9 @@ class Chat:
     def _ask_what_waits(self) -> None:
         state = self.client.state
         approval = state.approvals[0] if state.approvals else None
-        question = (state.session_id, approval.id if approval else "plan") if approval or state.plan_ready else None
+        question: Hashable = None
+        if approval or state.plan_ready:
+            question = (state.session_id, approval.id if approval else "plan")
         if question != self._question:
             if self._asking:
                 self._asking.cancel()
@@ -209,7 +211,10 @@ class Chat:
     def _exit(self, error: Exception | None = None) -> None:
         app = self.screen.app
         if app.is_running and not app.is_done:
-            app.exit(exception=error) if error else app.exit()
+            if error:
+                app.exit(exception=error)
+            else:
+                app.exit()
 
     def _offer(self, actions: list[Action]) -> None:
         if steps := [NEXT_STEPS[action] for action in actions if action in NEXT_STEPS]:

@@ -48,7 +48,8 @@ class Menu:
         rows = [one_row(words(self.title, "bold"), (count, "dim"))]
         for position, at in enumerate(self._matching[first : first + ROWS], first):
             is_current = active and position == self._at
-            row = f"{'❯' if is_current else ' '} {'' if self.is_list else f'{at + 1}. '}{self.rows[at]}"
-            text = words(row, "bold cyan" if is_current else "")
+            pointer, style = ("❯", "bold cyan") if is_current else (" ", "")
+            number = "" if self.is_list else f"{at + 1}. "
+            text = words(f"{pointer} {number}{self.rows[at]}", style)
             rows.append(one_row(text) if self.is_list else text)
         return Group(*rows)

@@ -17,8 +17,11 @@ def terminal_input() -> Input:
         held: list[str] = []
 
         def gather(data: str) -> None:
-            recent = "".join([*(piece[-len(_END) :] for piece in held[-len(_END) :]), data])
-            is_open = _END not in recent if held else data.rfind(_START) > data.rfind(_END)
+            if held:  # The end's mark may come split over several reads.
+                before = "".join(piece[-len(_END) :] for piece in held[-len(_END) :])
+                is_open = _END not in before + data
+            else:
+                is_open = data.rfind(_START) > data.rfind(_END)
             held.append(data)
             if not is_open:
                 whole = "".join(held)

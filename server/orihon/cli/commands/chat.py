@@ -1,19 +1,18 @@
 """`orihon chat`: the interactive screen, or with a pipe on either side, one message for each line of stdin."""
 
-import io
 import os
 import sys
 from argparse import Namespace
 
-from orihon.cli import exits
+from orihon.cli import exits, stdin
 from orihon.cli.client import Client
 from orihon.cli.connection import Connection
 from orihon.cli.draw.printer import Printer
-from orihon.cli.stdin import interruptible
 
 
 def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    streams = (sys.stdin, sys.stdout)
+    return all(stream and stream.isatty() for stream in streams) and os.environ.get("TERM") != "dumb"
 
 
 async def main(connection: Connection, options: Namespace) -> int:
@@ -29,8 +28,7 @@ async def main(connection: Connection, options: Namespace) -> int:
         printer.feed.note(notice)
     code = exits.DONE
     async with client.mode_for_this_run(options):
-        while line := await interruptible(io.FileIO(sys.stdin.fileno(), closefd=False).readline):
-            text = line.decode("utf-8-sig", "replace").strip()
+        async for text in stdin.lines():
             if text in ("/exit", "/quit"):
                 break
             if text:

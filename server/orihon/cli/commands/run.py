@@ -1,21 +1,21 @@
 """`orihon run`: one turn, with the answer on stdout and the progress on stderr. Nobody is asked anything."""
 
-import io
 import json
 import sys
 from argparse import Namespace
 
 import msgspec
 
-from orihon.cli import exits
+from orihon.cli import exits, stdin
 from orihon.cli.client import Client
 from orihon.cli.connection import Connection
 from orihon.cli.draw.printer import Printer
 from orihon.cli.safe_text import plain
-from orihon.cli.stdin import interruptible
 from orihon.errors import UserError
 from orihon.rpc.wire import PromptResult
 from orihon.session import events as e
+
+STDIN_SECONDS = 2  # A script's own stdin may be a pipe on which nothing will ever come.
 
 
 class Report:
@@ -27,17 +27,23 @@ class Report:
         self._replies: list[e.ItemEvent] = []
 
     def show(self, event: e.Event) -> None:
-        item = event.item if isinstance(event, e.ItemEvent) else None
         if self.as_json:
             _print_json(event)
-        if isinstance(event, e.ItemEvent) and isinstance(item, e.AssistantItem):
-            self._replies.append(event)
-        elif not isinstance(item, e.UserItem):
-            progress = [event]
-            if isinstance(item, e.ToolItem):
-                progress, self._replies = [*self._replies, event], []
-            for shown in [] if self.as_json else progress:
-                self.printer.show(shown)
+        match event:
+            case e.ItemEvent(item=e.UserItem()):
+                pass
+            case e.ItemEvent(item=e.AssistantItem()):
+                self._replies.append(event)
+            case e.ItemEvent(item=e.ToolItem()):
+                self._show_progress(*self._replies, event)
+                self._replies.clear()
+            case _:
+                self._show_progress(event)
+
+    def _show_progress(self, *events: e.Event) -> None:
+        if not self.as_json:
+            for event in events:
+                self.printer.show(event)
 
     def finish(self, result: PromptResult) -> None:
         # Replies in a row are one answer that ran into the output limit.
@@ -69,14 +75,22 @@ async def main(connection: Connection, options: Namespace) -> int:
 
 
 async def _prompt(words: list[str]) -> str:
-    """Stdin is read only when it is asked for, since a script's own may be a pipe that never closes."""
-    parts = [" ".join(word for word in words if word != "-")]
-    if "-" in words or not (words or sys.stdin.isatty()):
-        data = await interruptible(io.FileIO(sys.stdin.fileno(), closefd=False).readall)
-        parts.append(io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read())
+    parts = [" ".join(word for word in words if word != "-"), await _piped(words)]
     if prompt := "\n\n".join(part for part in parts if part.strip()):
         return prompt.rstrip("\n")
     raise exits.UsageError('There is no prompt. Give one as in `orihon run "Fix the tests"`, or on stdin.')
+
+
+async def _piped(words: list[str]) -> str:
+    if "-" not in words and not stdin.is_redirected():
+        return ""
+    is_expected = "-" in words or not words
+    try:
+        return await stdin.whole_text(None if is_expected else STDIN_SECONDS)
+    except TimeoutError:
+        advice = "Add `-` to wait for it, or `< /dev/null` to skip it."
+        print(f"orihon: Nothing came on stdin in {STDIN_SECONDS} s, so it is left out. {advice}", file=sys.stderr)
+        return ""
 
 
 async def _is_command(client: Client, prompt: str) -> bool:

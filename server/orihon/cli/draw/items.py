@@ -1,7 +1,5 @@
 """How each thing in a chat looks."""
 
-import difflib
-import re
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
@@ -13,6 +11,7 @@ from orihon.session.entries import Todo
 from orihon.session.events import FoldItem, Question, ToolItem, TurnEndItem, UserItem
 from orihon.session.text import first_line
 from orihon.session.views import Diff
+from orihon.tools.unified_diff import diff_lines
 
 OUTPUT_ROWS = 4
 MESSAGE_ROWS = 20
@@ -25,9 +24,10 @@ ENDINGS = {"cancelled": "Stopped.", "compacted": "Stopped after a compaction, si
 
 def user_message(item: UserItem) -> RenderableType:
     lines = plain(item.text).split("\n")
-    more = [f"… {len(lines) - MESSAGE_ROWS} more line(s)"] * (len(lines) > MESSAGE_ROWS)
-    notes = [words(f"  {note}", "dim") for note in (*more, *(f"+ {label}" for label in item.attachments))]
-    return Group(Text.assemble(("› ", "bold cyan"), ("\n  ".join(lines[:MESSAGE_ROWS]), "bold")), *notes)
+    rows = [Text.assemble(("› ", "bold cyan"), ("\n  ".join(lines[:MESSAGE_ROWS]), "bold"))]
+    if len(lines) > MESSAGE_ROWS:
+        rows.append(words(f"  … {len(lines) - MESSAGE_ROWS} more line(s)", "dim"))
+    return Group(*rows, *(words(f"  + {label}", "dim") for label in item.attachments))
 
 
 def thought(text: str) -> Text:
@@ -39,12 +39,15 @@ def tool_call(item: ToolItem) -> RenderableType:
     mark, colour = TOOL_MARKS[item.status]
     target = " ".join(plain(item.target[:ROW_CHARACTERS]).split())
     head = one_row((f"{mark} ", colour), words(item.tool, "bold"), f" {target}")
-    lines = [line for line in plain(item.output).split("\n") if line.strip()]
-    if item.tool == "recall":
-        lines = lines[:OUTPUT_ROWS]
-    elif item.tool != "shell":
-        return Group(head, *(words(f"  {line}", "dim") for line in lines[:OUTPUT_ROWS] if item.status == "failed"))
-    return Group(head, *(one_row((f"  │ {line[:ROW_CHARACTERS]}", "dim")) for line in lines[-OUTPUT_ROWS:]))
+    # Of a progress bar that redraws itself after carriage returns, the last state.
+    latest = (plain(line.rstrip("\r").rpartition("\r")[2]) for line in item.output.split("\n"))
+    lines = [line for line in latest if line.strip()]
+    if item.tool in ("shell", "recall"):
+        shown = lines[-OUTPUT_ROWS:] if item.tool == "shell" else lines[:OUTPUT_ROWS]
+        return Group(head, *(one_row((f"  │ {line[:ROW_CHARACTERS]}", "dim")) for line in shown))
+    if item.status == "failed":
+        return Group(head, *(words(f"  {line}", "dim") for line in lines[:OUTPUT_ROWS]))
+    return head
 
 
 def fold(item: FoldItem) -> RenderableType:
@@ -73,14 +76,13 @@ def question(asked: Question) -> RenderableType:
         rows.append(Text(spelled_out(asked.reason), "dim"))
     if asked.command:
         rows.append(Text("$ " + spelled_out(asked.command).replace("\n", "\n  ")))
-    return Group(*rows, *([diff(asked.diff)] if asked.diff else []))
+    if asked.diff:
+        rows.append(diff(asked.diff))
+    return Group(*rows)
 
 
 def whole_diff(sides: Diff, label: str) -> Text:
-    before, after = (
-        re.split(r"\r?\n", side.removesuffix("\n")) if side else [] for side in (sides.before, sides.after)
-    )
-    return diff("\n".join(difflib.unified_diff(before, after, label, label, lineterm="")))
+    return diff("\n".join([f"--- {label}", f"+++ {label}", *diff_lines(sides)]))
 
 
 def diff(unified: str) -> Text:

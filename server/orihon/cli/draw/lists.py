@@ -25,13 +25,17 @@ def in_reading_order(nodes: list[TreeNode]) -> list[tuple[TreeNode, int]]:
         children.setdefault(node.parent_id, []).append(node)
 
     def below(parent: int | None, depth: int) -> list[tuple[TreeNode, int]]:
-        goes_on = (node.on_branch or (at == 0 and depth > 0) for at, node in enumerate(children.get(parent, [])))
-        return [(node, depth + (not same)) for node, same in zip(children.get(parent, []), goes_on, strict=True)]
+        placed = []
+        for at, node in enumerate(children.get(parent, [])):
+            goes_straight_on = node.on_branch or (at == 0 and depth > 0)
+            placed.append((node, depth if goes_straight_on else depth + 1))
+        return placed
 
     ordered, waiting = [], below(None, 0)
     while waiting:
-        ordered.append(waiting.pop())
-        waiting += below(ordered[-1][0].entry_id, ordered[-1][1])
+        node, depth = waiting.pop()
+        ordered.append((node, depth))
+        waiting += below(node.entry_id, depth)
     return ordered
 
 

@@ -5,11 +5,12 @@ from rich import markdown
 from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.segment import SegmentLines
 from rich.syntax import Syntax
+from rich.table import Table
 
 from orihon.cli.safe_text import plain
 
-# With HTML on, rich would drop the `<T>` of `List<T>`.
-PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+# With HTML on, rich would drop the `<T>` of `List<T>`. An image shows as its link, since rich would drop the address.
+PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
 class _Code(markdown.CodeBlock):
@@ -17,9 +18,20 @@ class _Code(markdown.CodeBlock):
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = str(self.text).rstrip()
-        highlighted = Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)
+        highlighted = Syntax(code, self.lexer_name, theme="ansi_dark", word_wrap=True).highlight(code)
         highlighted.rstrip()
         yield highlighted
+
+
+class _Table(markdown.TableElement):
+    """A long word in a cell, such as a path, wraps where rich would cut it short."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            assert isinstance(table, Table)
+            for column in table.columns:
+                column.overflow = "fold"
+            yield table
 
 
 class _Heading(markdown.Heading):
@@ -28,7 +40,12 @@ class _Heading(markdown.Heading):
 
 
 class Markdown(markdown.Markdown):
-    elements = markdown.Markdown.elements | {"fence": _Code, "code_block": _Code, "heading_open": _Heading}
+    elements = markdown.Markdown.elements | {
+        "fence": _Code,
+        "code_block": _Code,
+        "heading_open": _Heading,
+        "table_open": _Table,
+    }
 
     def __init__(self, text: str) -> None:
         super().__init__("", justify="default", hyperlinks=False)
