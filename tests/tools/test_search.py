@@ -1,5 +1,6 @@
 import pytest
 
+from harness import call
 from orihon.errors import UserError
 from orihon.tools.file_search import search_files
 
@@ -112,3 +113,12 @@ def test_a_search_with_endless_matches_stops_and_says_so(host, put):
 def test_completion_puts_the_likeliest_path_first(host, query, first):
     found = host.wait(search_files(host.roots, host.ripgrep, query))
     assert found[:1] == ([first] if first else [])
+
+
+def test_grep_finds_what_a_real_client_has_not_saved(orihon, model, put):
+    document = {"uri": put("typed.py", "old").as_uri(), "version": 1, "languageId": "python", "text": "a\nthread"}
+    orihon.start(editor=True)
+    orihon.notify("textDocument/didOpen", textDocument=document)
+    model.script(call("grep", pattern="thread|old"))
+    orihon.prompt("Search")
+    assert model.turns[-1].results == ["typed.py\n2:thread"]
