@@ -1,5 +1,6 @@
 /** Completes `/` at the start of the draft, and `@` at the start of any word. */
 
+import { commandsStartingWith } from "./commands";
 import { server } from "./host";
 
 export interface Suggestion {
@@ -25,15 +26,13 @@ export async function complete(text: string, caret: number): Promise<Completion 
   return suggestions.length ? { start, end: caret, suggestions } : undefined;
 }
 
-async function commands(prefix: string): Promise<Suggestion[]> {
-  return (await server("orihon/commands/list", {}))
-    .filter(({ name }) => name.startsWith(prefix))
-    .map(({ name, arguments: takes, description }) => ({
-      icon: "",
-      label: `/${name} ${takes}`.trim(),
-      detail: description,
-      insert: `/${name} `,
-    }));
+function commands(prefix: string): Suggestion[] {
+  return commandsStartingWith(prefix).map(({ name, arguments: takes, description }) => ({
+    icon: "",
+    label: `/${name} ${takes}`.trim(),
+    detail: description,
+    insert: `/${name} `,
+  }));
 }
 
 async function files(query: string): Promise<Suggestion[]> {

@@ -2,6 +2,7 @@
 
 import { batch, effect, signal } from "@preact/signals";
 import type { Attachment } from "../shared/wire";
+import { isCommand } from "./commands";
 import { editor, keep, kept } from "./host";
 import { follow } from "./scroll";
 import { arrivals, request, state } from "./session";
@@ -29,7 +30,9 @@ export function focusDraft(): void {
 }
 
 export async function send(): Promise<void> {
-  const message = { text: text.value, attachments: attachments.value };
+  // A command has no use for attachments, so they stay for the next message.
+  const command = isCommand(text.value);
+  const message = { text: text.value, attachments: command ? [] : attachments.value };
   if (!state.value || (!message.text.trim() && !message.attachments.length)) return;
   text.value = "";
   if (message.attachments.length) setAttachments([]);
@@ -39,8 +42,7 @@ export async function send(): Promise<void> {
   const earlier = arrivals.value;
   try {
     const { stopReason } = await request("orihon/session/prompt", message);
-    const isCommand = message.text.startsWith("/");
-    if (stopReason === "cancelled" && !isCommand && arrivals.value === earlier) addToDraft(message);
+    if (stopReason === "cancelled" && !command && arrivals.value === earlier) addToDraft(message);
   } catch (error) {
     if (arrivals.value === earlier) addToDraft(message);
     throw error;

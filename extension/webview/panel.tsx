@@ -1,4 +1,5 @@
 import { render } from "preact";
+import { learnCommands } from "./commands";
 import { App } from "./components/App";
 import { addToDraft, attachments, focusDraft } from "./draft";
 import { editor, Failure, listen } from "./host";
@@ -11,6 +12,7 @@ listen((message) => {
       break;
     case "view":
       drawView(message.view);
+      void learnCommands();
       break;
     case "events":
       receive(message.events);

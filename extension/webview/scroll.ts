@@ -56,8 +56,10 @@ function hold(): void {
 
 export function restore(): void {
   if (!scroller?.clientHeight) return;
+  // Every session has the same keys, so a place means nothing in another.
+  if (place.value?.sessionId !== state.value?.sessionId) setPlace(undefined);
   const held = place.value;
-  const row = held && rowElements().find(({ dataset }) => dataset.key === held.key);
+  const row = held && rowAt(held);
   if (row) {
     scroller.scrollTop += row.getBoundingClientRect().top - scroller.getBoundingClientRect().top - held.offset;
     if (isAtEnd(scroller)) setPlace(undefined);
@@ -69,13 +71,12 @@ export function restore(): void {
   void loadIfNeeded();
 }
 
-function liesEarlier({ sessionId, loadedTo }: Place): boolean {
-  return sessionId === state.value?.sessionId && before.value !== null && before.value > (loadedTo ?? -1);
+function liesEarlier({ loadedTo }: Place): boolean {
+  return before.value !== null && before.value > (loadedTo ?? -1);
 }
 
 async function loadIfNeeded(): Promise<void> {
-  const held = place.value;
-  const missing = held && !rowElements().some(({ dataset }) => dataset.key === held.key);
+  const missing = place.value && !rowAt(place.value);
   if (loading || before.value === null || !scroller || (scroller.scrollTop > LOAD_AHEAD_PIXELS && !missing)) return;
   loading = true;
   try {
@@ -93,6 +94,10 @@ function setPlace(next: Place | undefined): void {
 
 function isAtEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolean {
   return scrollHeight - scrollTop - clientHeight < AT_END_PIXELS;
+}
+
+function rowAt({ key }: Place): HTMLElement | undefined {
+  return rowElements().find(({ dataset }) => dataset.key === key);
 }
 
 function rowElements(): HTMLElement[] {

@@ -80,6 +80,18 @@ editorTest("messages typed during a turn queue, and can be edited or withdrawn",
   assert.equal(await window.draft.inputValue(), "");
 });
 
+editorTest("an edit to a queued message goes to the draft if the turn takes it first", async ({ window, model }) => {
+  await model.script({ say: "First answer.", gate: "first" }, "Second answer.");
+  await window.send("Begin");
+  await window.button("Stop").waitFor();
+  await window.send("Use tabs");
+  await window.button("Edit queued message").click();
+  await window.panel.getByRole("textbox", { name: "Queued message" }).fill("Use spaces");
+  await model.release("first");
+  await window.sees("Second answer.");
+  await eventually(async () => assert.equal(await window.draft.inputValue(), "Use spaces"));
+});
+
 editorTest("/ completes a command, and @ a path with spaces", async ({ studio, window, model }) => {
   studio.write("my docs/折本 guide.md", "Fold along the dotted line.");
   await window.draft.pressSequentially("/us");
@@ -119,6 +131,17 @@ editorTest("a message that the server refuses comes back to the draft", async ({
   await window.chat.locator(".notice.error").waitFor();
   assert.equal(await window.draft.inputValue(), "What is this?");
   await window.button("Remove shot.png").click();
+});
+
+editorTest("a slash command leaves the attachments for the next message", async ({ studio, window, model }) => {
+  await window.paste({ png: PNG });
+  await window.button("Remove shot.png").waitFor();
+  await window.send("/pin Look closely");
+  await window.button("Pins 1").waitFor();
+  await window.button("Remove shot.png").waitFor();
+  await studio.turn("/etc/hosts looks like this", "Seen.");
+  assert.equal((await model.last()).images, 1);
+  assert.equal(await window.button("Remove shot.png").count(), 0);
 });
 
 editorTest("a very long message is clipped in the chat, and opens whole", async ({ studio, window }) => {

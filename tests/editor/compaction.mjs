@@ -176,3 +176,21 @@ editorTest(
     await window.button("Back to the chat").click();
   },
 );
+
+editorTest(
+  "a command that needs a fold offers one, in the chat or a notification",
+  async ({ studio, window, page }) => {
+    await studio.longSession();
+    await window.command("Orihon: Edit summary");
+    await window.button("Compact context", window.chat).click();
+    await window.button("Undo").click();
+    await window.button(/undone/).waitFor();
+    await window.idle();
+
+    await window.command("View: Show Explorer");
+    await window.draft.waitFor({ state: "hidden" });
+    await window.command("Orihon: Edit summary");
+    await window.button("Compact context", page.locator(".notification-toast")).click();
+    await window.button("Undo").waitFor();
+  },
+);

@@ -6,25 +6,20 @@ import { editorTest, eventually } from "./harness/index.mjs";
 
 editorTest("a crashed server is restarted a few times, and the session reopens", async ({ studio, window, model }) => {
   const others = studio.serverIds();
-  await window.command("Orihon: Restart server");
-  const running = () =>
-    eventually(() => {
-      const [id] = studio.serverIds().filter((each) => !others.includes(each));
-      assert.ok(id);
-      others.push(id);
-      return id;
-    });
-  let id = await running();
-  await window.ready();
+  await window.replaceChat(() => window.command("Orihon: Restart server"));
+  const crash = () => {
+    const id = studio.serverIds().find((each) => !others.includes(each));
+    others.push(id);
+    process.kill(id, "SIGKILL");
+  };
   await model.script({ say: "Never sent.", gate: "never" }, "Picked up again.");
   await window.send("Start a long job");
   await eventually(async () => assert.equal(await model.count(), 1));
   for (let crashes = 1; crashes <= 3; crashes++) {
-    process.kill(id, "SIGKILL");
-    id = await running();
+    await window.replaceChat(crash);
     await window.button("Continue").waitFor();
   }
-  process.kill(id, "SIGKILL");
+  crash();
   await window.panel.getByText("It keeps stopping").waitFor();
 
   await window.button("Show logs").click();
@@ -34,6 +29,17 @@ editorTest("a crashed server is restarted a few times, and the session reopens",
   await window.button("Continue").click();
   await window.sees("Picked up again.");
   assert.equal(await window.draft.inputValue(), "");
+});
+
+editorTest("a restart asks before it stops a turn, which can then go on", async ({ window, model }) => {
+  await model.script({ say: "Never sent.", gate: "never" }, "Picked up again.");
+  await window.send("Start a long job");
+  await eventually(async () => assert.equal(await model.count(), 1));
+  await window.button("Stop").waitFor();
+  await window.command("Orihon: Restart server");
+  await window.replaceChat(() => window.confirm("Stop"));
+  await window.button("Continue").click();
+  await window.sees("Picked up again.");
 });
 
 editorTest("a server path that does not exist is named, and correcting it recovers", async ({ studio, window }) => {

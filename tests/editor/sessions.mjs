@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { call, editorTest, eventually } from "./harness/index.mjs";
+import { call, editorTest, eventually, filler } from "./harness/index.mjs";
 
 editorTest(
   "a reload keeps the session, the draft and the reader's place, pages back",
@@ -84,6 +84,34 @@ editorTest("several sessions run at once, each in its tab", async ({ studio, win
   await window.panel.getByRole("navigation").waitFor({ state: "detached" });
 });
 
+editorTest("Stop and close ends a session's turn, and keeps the session", async ({ window, model }) => {
+  await model.script({ say: "Never sent.", gate: "never" });
+  await window.send("Endless job");
+  await eventually(async () => assert.equal(await model.count(), 1));
+  await window.send("/new");
+  await window.button("Stop and close Endless job").click();
+  await window.panel.getByRole("navigation").waitFor({ state: "detached" });
+  await window.command("Orihon: Resume session");
+  await window.row("Endless job").click();
+  await window.button("Continue").waitFor();
+});
+
+editorTest("a session opens at its end, wherever the reader was in another", async ({ studio, window }) => {
+  const talk = async (name) => {
+    await studio.turn(`Start ${name}`, `${filler(800)}\nMiddle of ${name}.`);
+    await studio.turn("More", `${filler(800)}\nEnd of ${name}.`);
+  };
+  await talk("the ledger");
+  await studio.tidy();
+  await talk("the diary");
+  await window.chat.getByText("Start the diary").evaluate((element) => element.scrollIntoView());
+  await window.button("Go to the newest message").waitFor();
+  await window.command("Orihon: Resume session");
+  await window.replaceChat(() => window.row("Start the ledger").click());
+  await window.sees("End of the ledger.");
+  assert.equal(await window.button("Go to the newest message").count(), 0);
+});
+
 editorTest("the panel follows a handoff to its new session", async ({ studio, window, model }) => {
   await studio.longSession();
   await window.send("/handoff");
@@ -112,6 +140,11 @@ editorTest(
 
     await window.command("Orihon: Show session tree");
     assert.match(await window.row("Blue it is.").innerText(), /you are here/);
+    assert.equal(await window.row("write colour.txt").count(), 0);
+    await window.button("Show tool calls", window.page).click();
+    await window.row("write colour.txt").waitFor();
+    await window.button("Hide tool calls", window.page).click();
+    await window.button("Show tool calls", window.page).waitFor();
     await window.rowButton("Red it is.", "Label");
     await window.answer("Label entry", "the warm one");
     await window.row(/the warm one.*other branch/).click();

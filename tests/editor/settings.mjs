@@ -98,3 +98,20 @@ editorTest("the key is in no file of the editor's, Orihon's or the workspace's",
   assert.ok(search("Hello there.").length);
   assert.throws(() => search(model.key), { status: 1 });
 });
+
+editorTest("an unknown model offers Select model and Open settings", async ({ window, model, page }) => {
+  await model.script({ refuse: [404, "model: no such model"] }, "This one exists.");
+  await window.send("Hello");
+  await window.button("Select model").click();
+  await window.row("claude-opus").click();
+  await window.button(/^Model: opus/).waitFor();
+  await window.button("Continue").click();
+  await window.sees("This one exists.");
+  await window.button("Select model").waitFor({ state: "detached" });
+
+  await model.script({ refuse: [404, "model: no such model"] });
+  await window.send("Again");
+  await window.button("Open settings").click();
+  await page.locator(".settings-editor").getByText("The model that does the work.").waitFor();
+  await page.keyboard.press("Escape");
+});

@@ -9,15 +9,18 @@ interface Options<Item> {
   placeholder: string;
   items: Item[];
   active?: Item;
+  /** In the title bar. */
+  buttons?: QuickInputButton[];
 }
 
-/** A quick pick that also ends when one of an item's buttons is pressed. */
+/** A quick pick that also ends when a button, its own or an item's, is pressed. */
 export function pick<Item extends QuickPickItem>({ active, ...options }: Options<Item>) {
   const picker = Object.assign(window.createQuickPick<Item>(), options, { matchOnDescription: true });
   if (active) picker.activeItems = [active];
   return new Promise<{ item?: Item; button?: QuickInputButton }>((resolve) => {
     picker.onDidAccept(() => resolve({ item: picker.selectedItems[0] }));
     picker.onDidTriggerItemButton(resolve);
+    picker.onDidTriggerButton((button) => resolve({ item: picker.activeItems[0], button }));
     picker.onDidHide(() => resolve({}));
     picker.show();
   }).finally(() => picker.dispose());

@@ -46,7 +46,8 @@ export function sessionCommands(parts: Parts): Commands {
     const items = (await server.request("orihon/session/list", {})).map((session) => ({
       session,
       label: inert(sessionTitle(session.title)),
-      description: date.format(session.updated * 1000) + (session.sessionId === shown.sessionId ? " · current" : ""),
+      // On a line of its own, since a title often fills the first.
+      detail: date.format(session.updated * 1000) + (session.sessionId === shown.sessionId ? " · current" : ""),
       buttons: [RENAME, FORK, DELETE],
     }));
     const placeholder = items.length ? "Search this workspace's sessions" : "This workspace has no sessions yet";

@@ -8,6 +8,8 @@ import { button, pick } from "./pick";
 import { type TreeRow, treeRows } from "./treeRows";
 
 const LABEL = button("tag", "Label");
+const SHOW_TOOLS = button("tools", "Show tool calls");
+const HIDE_TOOLS = button("collapse-all", "Hide tool calls");
 const ICONS: Record<TreeNode["kind"], string> = {
   user: "account",
   assistant: "comment",
@@ -55,25 +57,31 @@ function itemsOf({ node, depth, forks }: TreeRow, isHead: boolean): Array<QuickP
 export function treeCommands(parts: Parts): Commands {
   const { server, sessions } = parts;
 
-  async function walk(at?: number): Promise<void> {
+  async function walk(withTools: boolean, at?: number): Promise<void> {
     const { sessionId } = await sessions.ready();
     const nodes = await server.request("orihon/tree/list", { sessionId });
     const head = nodes.findLast(({ onBranch }) => onBranch);
-    const items = treeRows(nodes).flatMap((row) => itemsOf(row, row.node === head));
+    // Tool calls outnumber all else, and would bury the turns.
+    const items = treeRows(nodes)
+      .filter(({ node, forks }) => withTools || node.kind !== "result" || node.label || node === head || forks)
+      .flatMap((row) => itemsOf(row, row.node === head));
+    const toggle = withTools ? HIDE_TOOLS : SHOW_TOOLS;
     const { item, button } = await pick({
       title: "Session tree",
       placeholder: items.length ? "Choose an entry to go on from. Nothing is deleted." : "This session is empty",
       items,
       active: items.find(({ node }) => node?.entryId === (at ?? head?.entryId)),
+      buttons: [toggle],
     });
+    if (button === toggle) return walk(!withTools, item?.node?.entryId);
     if (!item?.node) return;
     const entry = { sessionId, entryId: item.node.entryId };
     if (!button) return branchAt(parts, entry);
     const value = item.node.label ?? "";
     const label = await window.showInputBox({ title: "Label entry", prompt: "An empty label removes it.", value });
     if (label !== undefined) await server.request("orihon/tree/label", { ...entry, label });
-    await walk(entry.entryId);
+    await walk(withTools, entry.entryId);
   }
 
-  return { showTree: () => walk() };
+  return { showTree: () => walk(false) };
 }

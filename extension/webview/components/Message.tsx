@@ -12,7 +12,9 @@ export function UserMessage({ item }: { item: UserItem }) {
   const { entryId } = item;
   return (
     <Message item={item} label={`You, turn ${item.turn}`}>
-      <p class="verbatim">{item.text}</p>
+      <p class="verbatim" data-caption={`turn ${item.turn}`}>
+        {item.text}
+      </p>
       {item.clipped && entryId !== null && (
         <Button kind="link" onClick={() => editor("openText", entryId, "Message.md")}>
           Open the whole message

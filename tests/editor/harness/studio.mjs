@@ -51,8 +51,8 @@ export class Studio {
     const { window } = this;
     if (await window.page.locator(".tabs-container .tab").count()) await window.command("View: Close All Editors");
     await window.draft.fill("");
-    await window.page.locator(".part.sidebar").getByRole("button", { name: "New session" }).click();
-    await window.chat.getByRole("heading", { name: "Orihon" }).waitFor();
+    await window.idle(); // A session that is still at work would stay open in a tab.
+    await window.replaceChat(() => window.button(/^New session/, window.page.locator(".part.sidebar")).click());
   }
 
   /** Starts afresh after a failed test, so that it does not take the next ones with it. */

@@ -38,6 +38,14 @@ export class Window {
     await this.ready();
   }
 
+  /** Does something that replaces the chat, and waits for the new one. Until then the old one looks just like it. */
+  async replaceChat(act) {
+    const old = await this.chat.elementHandle();
+    await act();
+    await old.waitForElementState("hidden");
+    await this.ready();
+  }
+
   /** The panel's own frame, in which scripts can be run. */
   async frame() {
     return (await this.draft.elementHandle()).ownerFrame();
