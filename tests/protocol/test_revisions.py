@@ -93,7 +93,7 @@ def test_going_back_across_a_fold_returns_the_originals_and_the_old_branch_stays
     assert (nodes[two]["label"], nodes[two]["folded"]) == ("before the detour", True)
     orihon.ask("session/choose", mode="ask")
 
-    assert orihon.ask("tree/branch", entryId=two) == {"text": "Two"}
+    assert orihon.ask("tree/branch", entryId=two) == {"text": "Two", "attachments": []}
     orihon.ask("session/close")
     assert next_request(orihon, model, "Two").extends(original)
     assert (said_by_user(orihon), orihon.state["mode"]) == (["One", "Two"], "ask")
@@ -136,3 +136,16 @@ def test_reverting_brings_back_files_and_spares_the_users_own_edit(orihon, model
     assert orihon.ask("tree/changes", entryId=request) == ["d"]
     orihon.ask("tree/branch", entryId=request, revertFiles=True)
     assert {path.name: path.read_text() for path in workspace.iterdir()} == files
+
+
+def test_a_message_that_is_sent_again_keeps_its_attachments_in_its_own_session(orihon, model):
+    selection = {"kind": "selection", "path": "Untitled-1", "startLine": 1, "endLine": 1, "text": "selected words"}
+    orihon.prompt("First try", attachments=[selection])
+    earlier = orihon.ask("tree/branch", entryId=entry_id(orihon, "First try"))["attachments"]
+    orihon.prompt("Second try", attachments=earlier)
+    assert "selected words" in model.turns[-1].text
+    assert "First try" not in model.turns[-1].text
+    orihon.new()
+    orihon.prompt("Another", attachments=[selection])
+    with pytest.raises(RpcError, match="another session"):
+        orihon.prompt("Third try", attachments=earlier)

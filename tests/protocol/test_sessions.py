@@ -83,3 +83,9 @@ def test_new_refuses_text_that_it_would_drop(orihon):
     result = orihon.prompt("/new feature: add a login page")
     assert (result["stopReason"], result["sessionId"]) == ("error", before)
     assert "Send it alone" in result["error"]["message"]
+
+
+def test_the_archives_list_reaches_back_through_a_handoff(orihon, model):
+    with_short_tail(orihon)
+    made = [fold(orihon, model, command)["transcript"] for command in ("/compact", "/compact", "/handoff", "/compact")]
+    assert [each["path"] for each in orihon.ask("archive/list")[:-1]] == made[::-1]

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from orihon.agent import briefing
 from orihon.agent.approvals import Approvals
@@ -26,6 +26,8 @@ from orihon.session.session import Session
 from orihon.tools.toolbox import Toolbox
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Agent:
@@ -156,6 +158,17 @@ class Agent:
         task = asyncio.create_task(work)
         self._background.add(task)
         task.add_done_callback(self._reap)
+
+    async def consult(self, read: Callable[[Session], T]) -> T:
+        """Read the session in a thread. If a handoff closes it meanwhile, its successor is read."""
+        while True:
+            session = self.session
+            try:
+                return await asyncio.to_thread(read, session)
+            except ValueError:  # What a closed file raises.
+                if session is self.session:
+                    session.require_open()
+                    raise
 
     async def when_idle(self, work: Callable[[], Awaitable[object]]) -> None:
         while self.busy:

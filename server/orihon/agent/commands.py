@@ -1,6 +1,5 @@
 """Slash commands. Any other text, such as `/etc/hosts is wrong`, is a message."""
 
-import asyncio
 import re
 from collections.abc import Callable, Coroutine
 from functools import partial
@@ -107,7 +106,7 @@ async def _new(agent: Agent, text: str) -> str:
 
 
 async def _export(agent: Agent, name: str) -> None:
-    path = await asyncio.to_thread(reports.export, agent.session, agent.surroundings.roots[0], name)
+    path = await agent.consult(lambda session: reports.export(session, agent.surroundings.roots[0], name))
     agent.emit(NoticeEvent(text=f"Exported to {path}", view="file", path=str(path)))
 
 

@@ -51,10 +51,8 @@ async def _endpoint(configuration: Configuration) -> list[Finding]:
         else:
             endpoint = endpoint._replace(detail=f"{endpoint.detail}, but does not describe {route.model}")
     known = catalogued(route.model)
-    window, source = (
-        with_reported(known, report).window,
-        "the catalogue" if known.price else "a guess; set `contextWindow`",
-    )
+    window = with_reported(known, report).window
+    source = "the catalogue" if known.price else "a guess; set `contextWindow`"
     if settings.context_window != "auto":
         window, source = settings.context_window, "`contextWindow`"
     elif report.get("max_input_tokens"):

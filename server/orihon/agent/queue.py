@@ -57,7 +57,8 @@ class MessageQueue:
         if message is None:
             raise UserError("That message has already been sent.")
         edited = [replace(message, text=text)] if text and text.strip() else []
-        messages = [kept for each in self.messages for kept in (edited if each is message else [each])]
+        at = self.messages.index(message)
+        messages = [*self.messages[:at], *edited, *self.messages[at + 1 :]]
         self.save(messages)
         self.messages = messages
         if not edited:

@@ -1,5 +1,6 @@
 """What the user can ask about a session: its context, its bill, its archive and its whole text."""
 
+from itertools import pairwise
 from pathlib import Path
 
 from orihon.agent.agent import Agent
@@ -63,9 +64,12 @@ def insight(agent: Agent) -> Insight:
 
 
 def transcripts(session: Session) -> list[Transcript]:
+    folds = {fold.id: fold for fold in session.archive.folds()}
+    for later, earlier in pairwise(session.lineage()):
+        folds |= {fold.id: fold for fold in earlier.archive.folds() if fold.id <= later.log.header.inherited}
     found = [
         Transcript(entry_id=fold.id, title=turn_range(*fold.turns).capitalize(), path=str(file))
-        for fold in reversed(session.archive.folds())
+        for _, fold in sorted(folds.items(), reverse=True)
         if fold.turns and (file := session.transcript_file(fold))
     ]
     index = session.archive.ensure(INDEX)

@@ -1,4 +1,4 @@
-"""What the user does to a session's history: compact, undo, correct, pin, branch and revert."""
+"""What the user does to a session's context: compact, undo, correct, pin, and choose its model and mode."""
 
 from orihon.agent.agent import Agent
 from orihon.agent.unfinished import answer_open_calls
@@ -6,13 +6,11 @@ from orihon.compaction.limits import budget_of
 from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Mode
 from orihon.errors import UserError
-from orihon.session import changes, history
 from orihon.session import entries as e
-from orihon.session.events import ItemEvent, NoticeEvent, ResetEvent
+from orihon.session import history
+from orihon.session.events import ItemEvent, NoticeEvent
 from orihon.session.messages import text_of
 from orihon.session.text import estimate_tokens, short_count
-from orihon.session.views import Diff
-from orihon.tools import changes as files
 
 PINS_SHARE = 0.3  # Of the budget. Pins can never be folded, so more would leave no room to work in.
 
@@ -111,7 +109,7 @@ def unpin(agent: Agent, entry_id: int) -> None:
 def choose(agent: Agent, choice: e.Choice) -> None:
     if choice.mode not in (None, "plan") and not agent.surroundings.configuration.trusted:
         raise UserError("This workspace is not trusted, so the mode stays plan. Trust the workspace to change it.")
-    if choice.model is not None and not (choice.model.isprintable() and 0 < len(choice.model.split()) < 2):
+    if choice.model is not None and not (choice.model.isprintable() and len(choice.model.split()) == 1):
         raise UserError("A model's name is one word, such as claude-sonnet-5-6.", "select_model")
     agent.record(choice)
     agent.spawn(agent.discover_model())
@@ -121,69 +119,6 @@ def working_mode(agent: Agent) -> Mode:
     """The mode to return to from plan mode."""
     modes = [*(choice.mode for choice in agent.session.log.on_branch(e.Choice)), agent.settings.permissions.mode]
     return next((mode for mode in modes if mode and mode != "plan"), "ask")
-
-
-async def branch(agent: Agent, entry_id: int, *, revert_files: bool) -> str | None:
-    """Returns the text of a user's message, which is left off the new branch to be sent again."""
-    if agent.busy:
-        raise UserError("Stop the turn first, then branch.")
-    async with agent.between_steps:
-        session, entry = agent.session, said(agent, entry_id)
-        destination, choice = _destination(agent, entry), session.context.choice
-        abandoned = changes.left_behind(session.log, destination) if revert_files else []
-        agent.record(e.Branch(), destination or 0)
-        if session.context.choice != choice:  # Going back must not bring back a looser mode, or another model.
-            mode = choice.mode or agent.settings.permissions.mode
-            agent.record(
-                e.Choice(model=choice.model, thinking=choice.thinking, mode=mode, full_window=choice.full_window)
-            )
-        agent.compactor.start_afresh()
-        agent.emit(ResetEvent())
-        if abandoned:
-            agent.emit(NoticeEvent(text=await files.revert(agent.tool_host, abandoned)))
-    return entry.text if isinstance(entry, e.User) else None
-
-
-def files_left_behind(agent: Agent, entry_id: int) -> list[str]:
-    left = changes.left_behind(agent.session.log, _destination(agent, said(agent, entry_id)))
-    return [change.path for change in changes.net(left)]
-
-
-def diff(agent: Agent, entry_id: int, path: str | None) -> Diff:
-    found = _changes_at(agent, entry_id, path)
-    return files.diff(agent.tool_host, (changes.net(found) or found)[0])
-
-
-async def revert(agent: Agent, entry_id: int, path: str | None) -> None:
-    agent.session.require_writable()
-    async with agent.between_steps:
-        report = await files.revert(agent.tool_host, _changes_at(agent, entry_id, path))
-        agent.emit(NoticeEvent(text=report))
-        if agent.session.context.setup and not agent.session.context.open_calls:
-            agent.record(
-                e.Note(turn=agent.session.context.turn, text=f"The user asked to revert your changes:\n{report}")
-            )
-
-
-def _changes_at(agent: Agent, entry_id: int, path: str | None) -> list[e.Change]:
-    log, root = agent.session.log, agent.surroundings.roots[0]
-    entry = log.read(entry_id)
-    found = changes.of_result(entry) if isinstance(entry, e.Result) else []
-    if isinstance(entry, e.TurnEnd):
-        found = changes.in_turn(log, entry.parent_id)
-    found = [change for change in found if path is None or root / change.path == root / path]
-    if not found:
-        raise UserError("No change to that file is recorded there.")
-    return found
-
-
-def _destination(agent: Agent, entry: e.Said | e.Compaction) -> int | None:
-    log = agent.session.log
-    if isinstance(entry, e.User):
-        return log.stubs[entry.id].parent_id
-    # A final answer takes its turn's end along, so that the turn counts as finished.
-    ends = (stub.id for stub in log.stubs_of(e.TurnEnd) if stub.parent_id == entry.id)
-    return next(ends, entry.id) if isinstance(entry, e.Assistant) else entry.id
 
 
 def _require_in_context(agent: Agent, entry_id: int) -> None:

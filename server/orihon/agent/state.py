@@ -15,7 +15,7 @@ def state_of(agent: Agent, folding: str | None, retrying: str | None) -> ev.Sess
     session, context, surroundings = agent.session, agent.session.context, agent.surroundings
     idle = not agent.busy and not session.read_only
     queued = agent.queue.messages if agent.queue.shown or idle else []
-    undoable = context.latest_compaction and context.latest_compaction.id > session.log.header.inherited
+    latest = context.latest_compaction
     return ev.SessionState(
         session_id=session.id,
         title=session.title,
@@ -31,7 +31,7 @@ def state_of(agent: Agent, folding: str | None, retrying: str | None) -> ev.Sess
         needs_key=not surroundings.scripted and surroundings.endpoints.credentials.is_missing(agent.settings),
         read_only=session.read_only,
         scripted=surroundings.scripted,
-        latest_compaction=context.latest_compaction.id if undoable and context.latest_compaction else None,
+        latest_compaction=latest.id if latest and latest.id > session.log.header.inherited else None,
         latest_fold=context.fold.id if context.fold else None,
         approvals=agent.approvals.waiting,
         queue=[ev.QueuedMessage(key=message.key, text=message.text) for message in queued],

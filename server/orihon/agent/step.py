@@ -24,6 +24,7 @@ ATTEMPTS = 3
 OVERCOUNT = 3  # No tokenizer counts more than so many times the estimate.
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 _CALLS_MAY_RUN = ("tool_use", "end_turn", "stop_sequence", "pause_turn", None)
+_TOO_LONG = "It reached the limit on its length."
 _CALL_ID = re.compile(r"[\w-]{1,128}", re.ASCII)
 
 
@@ -46,7 +47,7 @@ class Step:
             await agent.compactor.before_request(inside_turn=self.requests > 0)
         await overflow.forestall(agent, agent.compactor)
         compacted, self._compactions = agent.compactor.applied > self._compactions, agent.compactor.applied
-        return not (compacted and self.requests) or agent.settings.compaction.auto_continue
+        return not compacted or not self.requests or agent.settings.compaction.auto_continue
 
     async def ask(self) -> list[Block] | None:
         """The calls of the reply, or None if the request has to be made again."""
@@ -88,25 +89,32 @@ class Step:
         """None of its calls runs: the last may be partial, and the others may have relied on it."""
         agent, route = self._agent, self._agent.caller.route(self._agent.model)
         self._incomplete += 1
-        capped = reply.stop_reason == "max_tokens" and self._max_tokens >= reply_cap(agent, route, raised=self._raised)
+        is_too_long = reply.stop_reason == "max_tokens"
+        capped = is_too_long and self._max_tokens >= reply_cap(agent, route, raised=self._raised)
         if capped and not self._raised and turn_request(agent, route, raised=True).max_tokens > self._max_tokens:
-            self._record(reply, reply.content, "It reached the limit on its length.")
+            self._record(reply, reply.content, _TOO_LONG)
             self._raised = True
-        elif capped or (reply.stop_reason == "max_tokens" and self._incomplete > 1):
-            self._keep_text(reply, "It reached the limit on its length.")
-            rest = (
-                "Your call was cut off and did not run. Do it in smaller parts." if reply.calls else "Go on from there."
-            )
-            agent.record(Note(turn=agent.session.context.turn, text=f"Your reply reached the length limit. {rest}"))
+        elif capped or (is_too_long and self._incomplete > 1):
+            self._ask_for_the_rest(reply)
         else:
-            self._record(reply, reply.content, "It was incomplete.")
-            if reply.stop_reason == "model_context_window_exceeded" and self._incomplete > 1 and reply.usage.prompt:
-                agent.record(Refusal(model=reply.model, window=reply.usage.prompt + reply.usage.output))
-            if is_automatic(agent.settings.compaction) and not await overflow.promote(agent):
-                await agent.compactor.on_incomplete_output()
+            await self._drop_and_make_room(reply)
         if self._incomplete >= ATTEMPTS:
             cause = "ran out of room" if reply.stop_reason in _CUT_OFF else f"was unusable ({reply.stop_reason})"
             raise UserError(f"The model's reply {cause} {ATTEMPTS} times. Ask for a smaller piece of work.", "continue")
+
+    def _ask_for_the_rest(self, reply: Reply) -> None:
+        self._keep_text(reply, _TOO_LONG)
+        rest = "Your call was cut off and did not run. Do it in smaller parts." if reply.calls else "Go on from there."
+        turn = self._agent.session.context.turn
+        self._agent.record(Note(turn=turn, text=f"Your reply reached the length limit. {rest}"))
+
+    async def _drop_and_make_room(self, reply: Reply) -> None:
+        agent = self._agent
+        self._record(reply, reply.content, "It was incomplete.")
+        if reply.stop_reason == "model_context_window_exceeded" and self._incomplete > 1 and reply.usage.prompt:
+            agent.record(Refusal(model=reply.model, window=reply.usage.prompt + reply.usage.output))
+        if is_automatic(agent.settings.compaction) and not await overflow.promote(agent):
+            await agent.compactor.on_incomplete_output()
 
     def _on_broken(self, reply: Reply, why: str) -> None:
         if why:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,7 +73,7 @@ class ToolHost:
         self._agent.record(TodoList(todos=todos))
 
     async def recall(self, query: str) -> str:
-        return await asyncio.to_thread(recall, self._agent.session, query)
+        return await self._agent.consult(lambda session: recall(session, query))
 
     def request_compaction(self, focus: str) -> str:
         return self._agent.compactor.ask(focus)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from orihon.agent import conversation, reports, revisions
+from orihon.agent import conversation, reports, revisions, rewind
 from orihon.agent.agent import Agent
 from orihon.agent.brakes import Limits
 from orihon.agent.commands import COMMANDS
@@ -95,9 +95,8 @@ def earlier_page(agent: Agent, params: wire.HistoryParams) -> views.Page:
 @session_method("session/prompt")
 async def prompt(agent: Agent, params: wire.PromptParams) -> wire.PromptResult:
     attach: list[conversation.Attach] = [partial(_attach, agent, each) for each in params.attachments]
-    return _result(
-        agent, await conversation.prompt(agent, params.text, attach, Limits(params.max_steps, params.max_cost))
-    )
+    limits = Limits(params.max_steps, params.max_cost)
+    return _result(agent, await conversation.prompt(agent, params.text, attach, limits))
 
 
 async def _attach(agent: Agent, given: wire.Attachment) -> Attached:
@@ -110,6 +109,8 @@ async def _attach(agent: Agent, given: wire.Attachment) -> Attached:
             )
         case wire.ImageAttachment():
             return await asyncio.to_thread(attachments.attach_image, agent.tool_host, given.data, given.name)
+        case wire.EarlierAttachment():
+            return rewind.attached_earlier(agent, given.session_id, given.entry_id, given.index, given.label)
 
 
 @session_method("session/continue")
@@ -193,44 +194,50 @@ async def edit_summary(agent: Agent, params: wire.SummaryParams) -> None:
 
 @session_method("tree/list")
 async def tree(agent: Agent, _: wire.SessionRef) -> list[views.TreeNode]:
-    return await asyncio.to_thread(history.tree, agent.session.log, agent.session.context)
+    return await agent.consult(lambda session: history.tree(session.log, session.context))
 
 
 @session_method("tree/label")
 def label(agent: Agent, params: wire.LabelParams) -> None:
-    agent.record(
-        Label(target=revisions.said(agent, params.entry_id).id, label=first_line(agent.surroundings.mask(params.label)))
-    )
+    target = revisions.said(agent, params.entry_id)
+    agent.record(Label(target=target.id, label=first_line(agent.surroundings.mask(params.label))))
 
 
 @session_method("tree/changes")
 def changes_left_behind(agent: Agent, params: wire.EntryRef) -> list[str]:
-    return revisions.files_left_behind(agent, params.entry_id)
+    return rewind.files_left_behind(agent, params.entry_id)
 
 
 @session_method("tree/branch")
 async def branch(agent: Agent, params: wire.BranchParams) -> wire.BranchResult:
-    return wire.BranchResult(text=await revisions.branch(agent, params.entry_id, revert_files=params.revert_files))
+    message = await rewind.branch(agent, params.entry_id, revert_files=params.revert_files)
+    if message is None:
+        return wire.BranchResult(text=None)
+    earlier = [
+        wire.EarlierAttachment(session_id=agent.session.id, entry_id=message.id, index=index, label=attached.label)
+        for index, attached in enumerate(message.attached)
+    ]
+    return wire.BranchResult(text=message.text, attachments=earlier)
 
 
 @session_method("change/diff")
 def change_diff(agent: Agent, params: wire.ChangeParams) -> views.Diff:
-    return revisions.diff(agent, params.entry_id, params.path)
+    return rewind.diff(agent, params.entry_id, params.path)
 
 
 @session_method("change/revert")
 async def revert(agent: Agent, params: wire.ChangeParams) -> None:
-    await revisions.revert(agent, params.entry_id, params.path)
+    await rewind.revert(agent, params.entry_id, params.path)
 
 
 @session_method("archive/list")
 async def transcripts(agent: Agent, _: wire.SessionRef) -> list[views.Transcript]:
-    return await asyncio.to_thread(reports.transcripts, agent.session)
+    return await agent.consult(reports.transcripts)
 
 
 @session_method("archive/locate")
 async def locate(agent: Agent, params: wire.LocateParams) -> views.Location:
-    return await asyncio.to_thread(reports.locate, agent.session, params.turn)
+    return await agent.consult(lambda session: reports.locate(session, params.turn))
 
 
 @session_method("job/stop")

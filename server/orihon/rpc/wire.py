@@ -85,7 +85,16 @@ class ImageAttachment(Wire, tag="image", tag_field="kind"):
     name: str = "image"
 
 
-Attachment = FileAttachment | SelectionAttachment | ImageAttachment
+class EarlierAttachment(Wire, tag="earlier", tag_field="kind"):
+    """What came with an earlier message, as it was then. `orihon/tree/branch` gives these."""
+
+    session_id: str
+    entry_id: int
+    index: int
+    label: str
+
+
+Attachment = FileAttachment | SelectionAttachment | ImageAttachment | EarlierAttachment
 
 
 class PromptParams(SessionRef):
@@ -149,6 +158,7 @@ class BranchParams(EntryRef):
 
 class BranchResult(Wire):
     text: str | None  # Branching at a user's message goes to just before it, and returns it for editing.
+    attachments: list[EarlierAttachment] = []
 
 
 class ChangeParams(EntryRef):

@@ -51,9 +51,12 @@ class Session:
     def read_only(self) -> bool:
         return self._lock is None
 
-    def require_writable(self) -> None:
+    def require_open(self) -> None:
         if self._closed:
             raise UserError("This session was closed meanwhile. Open it, and try again.")
+
+    def require_writable(self) -> None:
+        self.require_open()
         if self.read_only:
             raise UserError("This session is open in another window. Close it there, or fork it here.", "fork")
 
