@@ -5,7 +5,7 @@ export const DIAGNOSTICS = "orihon/editor/diagnostics";
 export const USER_ERROR = -32803;
 
 export type Action = "compact" | "continue" | "fork" | "open_folder" | "open_settings" | "select_model" | "set_api_key";
-export type Attachment = FileAttachment | SelectionAttachment | ImageAttachment;
+export type Attachment = FileAttachment | SelectionAttachment | ImageAttachment | EarlierAttachment;
 export type Event = ItemEvent | DeltaEvent | DraftEndEvent | ToolOutputEvent | StateEvent | MeterEvent | NoticeEvent | TurnEndEvent | ResetEvent | SwitchedEvent | CompactionStartEvent | CompactionProgressEvent | CompactionEndEvent | RetryStartEvent | RetryEndEvent;
 export type Item = UserItem | AssistantItem | ToolItem | FoldItem | TurnEndItem;
 
@@ -88,6 +88,7 @@ export interface BranchParams {
 
 export interface BranchResult {
   text: string | null;
+  attachments: Array<EarlierAttachment>;
 }
 
 export interface Bucket {
@@ -185,6 +186,14 @@ export interface DraftEndEvent {
   type: "draft_end";
   sessionId: string;
   kept: boolean;
+}
+
+export interface EarlierAttachment {
+  kind: "earlier";
+  sessionId: string;
+  entryId: number;
+  index: number;
+  label: string;
 }
 
 export interface EntryRef {
@@ -343,7 +352,7 @@ export interface PlanParams {
 export interface PromptParams {
   sessionId: string;
   text: string;
-  attachments?: Array<FileAttachment | SelectionAttachment | ImageAttachment>;
+  attachments?: Array<FileAttachment | SelectionAttachment | ImageAttachment | EarlierAttachment>;
   maxSteps?: number | null;
   maxCost?: number | null;
 }

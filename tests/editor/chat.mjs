@@ -124,6 +124,29 @@ editorTest("a pasted image and a very long paste become attachments", async ({ s
   assert.match(text, /the last line/);
 });
 
+editorTest("a message that is edited and sent again keeps its attachments", async ({ studio, window, model }) => {
+  await window.paste({ png: PNG });
+  await window.button("Remove shot.png").waitFor();
+  await window.paste({ text: `${filler(6000)}\nthe last line` });
+  await studio.turn("Look at these", "Seen.");
+
+  await window.messageMenu("Look at these", "Edit and send again");
+  await window.button(/^Remove .*shot\.png/).waitFor();
+  await studio.turn("Look closer", "Seen closer.");
+  const again = await model.last();
+  assert.equal(again.images, 1);
+  assert.match(again.text, /the last line/);
+  assert.doesNotMatch(again.text, /Look at these/);
+
+  await window.command("Orihon: Show session tree");
+  await window.row("Look at these").click();
+  await window.button(/^Remove .*Pasted text/).click();
+  await studio.turn("Only the picture", "Seen alone.");
+  const alone = await model.last();
+  assert.equal(alone.images, 1);
+  assert.doesNotMatch(alone.text, /the last line/);
+});
+
 editorTest("a message that the server refuses comes back to the draft", async ({ window }) => {
   await window.paste({ png: btoa("not an image") });
   await window.button("Remove shot.png").waitFor();

@@ -30,6 +30,22 @@ editorTest(
   },
 );
 
+editorTest("the reader's place survives a hidden panel and a compaction", async ({ studio, window }) => {
+  await studio.longSession();
+  await studio.turn("Say a lot", `${filler(800)}\nThe end.`);
+  const mark = window.chat.getByText("Read the third file");
+  await mark.evaluate((element) => element.scrollIntoView());
+  await window.button("Go to the newest message").waitFor();
+  const { y } = await mark.boundingBox();
+
+  await window.command("View: Show Explorer");
+  await window.draft.waitFor({ state: "hidden" });
+  await window.command("Orihon: Compact context");
+  await window.answer("Compact context", "");
+  await window.button("Undo").waitFor();
+  await eventually(async () => assert.ok(Math.abs((await mark.boundingBox()).y - y) < 3));
+});
+
 editorTest("sessions can be renamed, resumed, forked, exported and deleted", async ({ studio, window, page }) => {
   const title = (text) => page.locator(".part.sidebar .title-label", { hasText: text }).waitFor();
   await studio.turn("Bind the almanac", "Bound.");
@@ -141,10 +157,10 @@ editorTest(
     await window.command("Orihon: Show session tree");
     assert.match(await window.row("Blue it is.").innerText(), /you are here/);
     assert.equal(await window.row("write colour.txt").count(), 0);
-    await window.button("Show tool calls", window.page).click();
+    await window.button("Show tool results", window.page).click();
     await window.row("write colour.txt").waitFor();
-    await window.button("Hide tool calls", window.page).click();
-    await window.button("Show tool calls", window.page).waitFor();
+    await window.button("Hide tool results", window.page).click();
+    await window.button("Show tool results", window.page).waitFor();
     await window.rowButton("Red it is.", "Label");
     await window.answer("Label entry", "the warm one");
     await window.row(/the warm one.*other branch/).click();

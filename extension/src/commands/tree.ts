@@ -8,8 +8,8 @@ import { button, pick } from "./pick";
 import { type TreeRow, treeRows } from "./treeRows";
 
 const LABEL = button("tag", "Label");
-const SHOW_TOOLS = button("tools", "Show tool calls");
-const HIDE_TOOLS = button("collapse-all", "Hide tool calls");
+const SHOW_TOOLS = button("tools", "Show tool results");
+const HIDE_TOOLS = button("collapse-all", "Hide tool results");
 const ICONS: Record<TreeNode["kind"], string> = {
   user: "account",
   assistant: "comment",
@@ -31,8 +31,8 @@ export async function branchAt({ server, panel }: Parts, entry: EntryRef): Promi
     if (!answer) return;
     revertFiles = answer === "Revert files";
   }
-  const { text } = await server.request("orihon/tree/branch", { ...entry, revertFiles });
-  await panel.compose({ text: text ?? undefined });
+  const { text, attachments } = await server.request("orihon/tree/branch", { ...entry, revertFiles });
+  await panel.compose({ text: text ?? undefined, attachments });
 }
 
 /** A line stands above each of the user's messages. */
@@ -61,7 +61,7 @@ export function treeCommands(parts: Parts): Commands {
     const { sessionId } = await sessions.ready();
     const nodes = await server.request("orihon/tree/list", { sessionId });
     const head = nodes.findLast(({ onBranch }) => onBranch);
-    // Tool calls outnumber all else, and would bury the turns.
+    // Tool results outnumber all else, and would bury the turns.
     const items = treeRows(nodes)
       .filter(({ node, forks }) => withTools || node.kind !== "result" || node.label || node === head || forks)
       .flatMap((row) => itemsOf(row, row.node === head));

@@ -83,11 +83,11 @@ function Attachments() {
   return (
     <ul class="chips" aria-label="Attachments to send">
       {all.map((attachment, index) => (
-        <li key={index} class="chip" title={attachment.kind === "image" ? attachment.name : attachment.path}>
+        <li key={index} class="chip" title={"path" in attachment ? attachment.path : labelOf(attachment)}>
           {attachment.kind === "image" ? (
             <img src={`data:image/png;base64,${attachment.data}`} alt="" />
           ) : (
-            <Icon name={attachment.kind} />
+            <Icon name={attachment.kind === "earlier" ? "history" : attachment.kind} />
           )}
           <span class="clipped">{labelOf(attachment)}</span>
           <IconButton
@@ -102,6 +102,7 @@ function Attachments() {
 }
 
 function labelOf(attachment: Attachment): string {
+  if (attachment.kind === "earlier") return attachment.label;
   if (attachment.kind === "image") return attachment.name ?? "image";
   const { path, startLine, endLine } = attachment;
   const name = path.split(/[/\\]/).at(-1) ?? path;
