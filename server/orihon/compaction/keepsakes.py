@@ -20,8 +20,8 @@ from orihon.session.transcript import Pointer
 WORDS_SHARE = 0.10
 SKILLS_SHARE = 0.05
 CHANGED_FILES_SHARE = 0.05
-READ_FILES_SHARE = 0.0025
-LATEST_COMMANDS = 5  # The tail has the very latest.
+READ_FILES_SHARE = 0.005
+LATEST_COMMANDS = 10
 _WORDS_FRAME_TOKENS = 10
 _POINTER_TOKENS = 25
 
