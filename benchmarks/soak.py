@@ -4,7 +4,6 @@ python benchmarks/soak.py [STEPS]
 """
 
 import itertools
-import statistics
 import sys
 import time
 
@@ -16,17 +15,18 @@ STEPS_IN_A_TURN = 20
 IDLE_SECONDS = 30
 
 
+def cpu_seconds(process):
+    return sum(process.cpu_times()[:2])
+
+
 def main(steps):
     with rig() as bench:
         for number in range(50):
             (bench.workspace / f"{number}.txt").write_text(filler(100 + 40 * number, number))
-        counter, asked, read_steps = itertools.count(1), [], []
+        counter = itertools.count(1)
 
         def step(request):
             number = next(counter)
-            asked.append(time.perf_counter())
-            if number % 5 == 2:  # Its previous step was a read. This includes the stand-in's check of the request.
-                read_steps.append(asked[-1] - asked[-2])
             if number % STEPS_IN_A_TURN == 0:
                 return "Done."
             if number % 10 == 3:
@@ -36,22 +36,23 @@ def main(steps):
             return say(filler(150, number)) + call("read", path=f"{number % 50}.txt")
 
         bench.model.otherwise = step
-        print_header("steps", "memory", "descriptors", "threads", "step", "compactions")
-        compactions = 0
+        print_header("steps", "memory", "descriptors", "threads", "CPU for a step", "compactions")
+        finish(bench.orihon, "Hello.")
+        server = process_of(bench.orihon)
+        compactions, cpu = 0, cpu_seconds(server)
         for fifth in range(1, 6):
             for _ in range(steps // 5 // STEPS_IN_A_TURN):
                 finish(bench.orihon, "Go on with the next part.")
                 compactions += len(bench.orihon.events_of("compaction_end", outcome="applied"))
                 bench.orihon.events.clear()
-            server = process_of(bench.orihon)
-            memory, step_time = server.memory_info().rss >> 20, statistics.median(read_steps) * 1000
+            cpu, before = cpu_seconds(server), cpu
+            memory, step_time = server.memory_info().rss >> 20, (cpu - before) * 1000 / (steps // 5)
             cells = f"{memory} MB", server.num_fds(), server.num_threads(), f"{step_time:.1f} ms", compactions
             print_row(f"{fifth * steps // 5:,}", *cells)
-            read_steps.clear()
         time.sleep(2)
-        before = sum(server.cpu_times()[:2])
+        before = cpu_seconds(server)
         time.sleep(IDLE_SECONDS)
-        print(f"\nIdle for {IDLE_SECONDS} s: {(sum(server.cpu_times()[:2]) - before) * 1000:.0f} ms of CPU")
+        print(f"\nIdle for {IDLE_SECONDS} s: {(cpu_seconds(server) - before) * 1000:.0f} ms of CPU")
 
 
 if __name__ == "__main__":
