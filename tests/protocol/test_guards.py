@@ -237,3 +237,16 @@ def test_no_command_outlives_the_server(orihon, model, workspace, ending):
 
     wait_until(lambda: all(map(ended, processes)), "the commands to end")
     assert "Traceback" not in orihon.stderr
+
+
+def test_a_stopped_command_that_names_a_secret_file_stays_out_of_the_archive(orihon, model, workspace):
+    (workspace / ".env").write_text("GREETING=unguessable\n")
+    orihon.configure(permissions={"mode": "auto"})
+    model.script(call("shell", command="cat .env; sleep 300"))
+    turn = orihon.begin_prompt("Go")
+    orihon.wait_for("tool_output", lambda event: "unguessable" in event["text"])
+    orihon.cancel()
+    assert turn.result()["stopReason"] == "cancelled"
+    orihon.prompt("/export")
+    (exported,) = (workspace / ".orihon" / "archive").glob("*/export.md")
+    assert "unguessable" not in exported.read_text()

@@ -8,6 +8,7 @@ from orihon.session import changes
 from orihon.session.context import SAID
 from orihon.session.entries import Assistant, Failure, Outcome, Result, StopReason, ThinkingDropped, TurnEnd
 from orihon.tools.places import is_secret
+from orihon.tools.shell import names_secret_file
 
 if TYPE_CHECKING:
     from orihon.agent.agent import Agent
@@ -21,7 +22,7 @@ def answer_open_calls(agent: Agent, text: str = INTERRUPTED) -> None:
         so_far = agent.display.output_so_far(call["id"])
         outcome = Outcome(text=f"{text}\nIts latest output:\n{so_far}" if so_far else text, is_error=True)
         target = agent.toolbox.target(call)
-        outcome.secret = any(is_secret(word.strip("'\"")) for word in (target, *target.split()))
+        outcome.secret = is_secret(target) or names_secret_file(agent.tool_host, target)
         agent.record(Result(turn=context.turn, call_id=call["id"], tool=call["name"], target=target, outcome=outcome))
 
 

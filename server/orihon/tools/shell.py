@@ -36,7 +36,7 @@ class Shell(Tool):
     async def run(self, call: Call) -> Outcome:
         if len(self.command.encode()) > COMMAND_BYTES:
             raise UserError(f"The command is over {COMMAND_BYTES // 1000} KB. Put it in a file, and run that.")
-        call.secret = _names_secret_file(call.host, self.command)
+        call.secret = names_secret_file(call.host, self.command)
         await check_command(call.host, self.command, call.secret)
         if self.background:
             job, stop_command = await call.jobs.start(self.command, call.secret)
@@ -73,7 +73,7 @@ class Shell(Tool):
         return exit_code, f"exit {exit_code}" if exit_code else ""
 
 
-def _names_secret_file(host: Host, command: str) -> bool:
+def names_secret_file(host: Host, command: str) -> bool:
     """A guess, from the words alone."""
     return any(
         not _LOOKS_LIKE_CODE.search(word) or os.path.lexists(absolute(host.roots, word))
