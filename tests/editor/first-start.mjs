@@ -6,8 +6,8 @@ editorTest(
   "with no key, the demo folds, reads from the archive, and can be left",
   async ({ studio, window, model }) => {
     await window.button("Try the demo").click();
-    await window.panel.getByText("Scripted demo").waitFor();
-    assert.match(await window.meter.innerText(), /\(demo\)/);
+    await window.panel.getByText("Scripted demo:").waitFor();
+    await window.meter.getByText("(demo)").waitFor();
     await window.button(/^✦ compacted context/).waitFor({ timeout: 120_000 });
     await window.button(/^Recall /).waitFor({ timeout: 120_000 });
     await window.button("Open transcript").first().click();
