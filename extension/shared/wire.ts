@@ -385,6 +385,7 @@ export interface QueueEditParams {
 export interface QueuedMessage {
   key: string;
   text: string;
+  attachments: Array<string>;
 }
 
 export interface RenameParams {
@@ -447,6 +448,7 @@ export interface SessionState {
   needsKey: boolean;
   readOnly: boolean;
   scripted: boolean;
+  handedOffFrom: string | null;
   latestCompaction: number | null;
   latestFold: number | null;
   approvals: Array<Approval>;

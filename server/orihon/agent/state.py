@@ -31,10 +31,14 @@ def state_of(agent: Agent, folding: str | None, retrying: str | None) -> ev.Sess
         needs_key=not surroundings.scripted and surroundings.endpoints.credentials.is_missing(agent.settings),
         read_only=session.read_only,
         scripted=surroundings.scripted,
+        handed_off_from=session.log.header.handed_off_from,
         latest_compaction=latest.id if latest and latest.id > session.log.header.inherited else None,
         latest_fold=context.fold.id if context.fold else None,
         approvals=agent.approvals.waiting,
-        queue=[ev.QueuedMessage(key=message.key, text=message.text) for message in queued],
+        queue=[
+            ev.QueuedMessage(key=message.key, text=message.text, attachments=[each.label for each in message.attached])
+            for message in queued
+        ],
         todos=context.todos,
         pins=[
             ev.PinView(id=pin.id, text=first_line(pin.text, 200), source=pin.source) for pin in context.pins.values()

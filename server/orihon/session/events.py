@@ -107,6 +107,7 @@ class Approval(Wire):
 class QueuedMessage(Wire):
     key: str
     text: str
+    attachments: list[str]  # Their labels.
 
 
 class PinView(Wire):
@@ -137,6 +138,7 @@ class SessionState(Wire):
     needs_key: bool
     read_only: bool  # Another window has the session.
     scripted: bool  # The model is the scripted stand-in, and the client has to say so.
+    handed_off_from: str | None  # The session that this one continues.
     latest_compaction: int | None  # The entry that Undo would undo.
     latest_fold: int | None  # The entry whose summary is in force, and can be edited.
     approvals: list[Approval]
