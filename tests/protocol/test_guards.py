@@ -219,12 +219,10 @@ def test_no_command_outlives_the_server(orihon, model, workspace, ending):
     model.script(
         call("shell", command=f"{sleep}; wait", background=True),
         call("shell", command=sleep),
-        call("shell", command=f"{sleep}; echo started; wait"),
+        call("shell", command=f"{sleep}; wait"),
     )
     orihon.begin_prompt("Go")
     pids = workspace / "pids"
-    # A command runs for a moment before the watchdog is told of it. Its output is read only after that.
-    orihon.wait_for("tool_output", lambda event: "started" in event["text"])
     wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 3)
     processes = [psutil.Process(int(pid)) for pid in pids.read_text().split()]
     getattr(orihon, ending)()

@@ -122,3 +122,10 @@ def test_grep_finds_what_a_real_client_has_not_saved(orihon, model, put):
     model.script(call("grep", pattern="thread|old"))
     orihon.prompt("Search")
     assert model.turns[-1].results == ["typed.py\n2:thread"]
+
+
+@pytest.mark.parametrize("script", ["#!/bin/sh\nkill -KILL $$", "#!/no/such/loader"], ids=["crashes", "cannot start"])
+def test_a_ripgrep_that_fails_is_not_taken_for_no_matches(host, put, script):
+    (program := put("rg", script)).chmod(0o755)
+    host.ripgrep = str(program)
+    assert "ripgrep failed" in host.error("grep", pattern="a")

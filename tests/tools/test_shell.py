@@ -2,6 +2,7 @@ import asyncio
 import random
 import shlex
 import stat
+import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from harness import KEY
+from harness import KEY, wait_until
 from orihon.errors import UserError
 from orihon.tools.masking import StreamMasker
 from orihon.tools.process import run_command
@@ -20,6 +21,18 @@ FAMILY = (
     "sleep 300 & echo $! >> pids; (set -m; sleep 300 & echo $! >> pids); "
     f"""{PYTHON} -c 'import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(300)' >> pids"""
 )
+
+KILLED_AT_THE_START = """
+import asyncio, os, signal
+from orihon.tools.process import Process, ProcessTree
+
+def die(tree, leader):
+    print(leader, flush=True)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+ProcessTree.__init__ = die
+asyncio.run(Process.start(["touch", "ran"], ".", [], print))
+"""
 
 
 def started(workspace, count=3):
@@ -149,6 +162,18 @@ def test_stop_at_the_very_start_leaves_nothing_running(host, pauses):
     task, pids = host.wait(start_and_stop())
     assert task.cancelled()
     host.until(lambda: not any(map(psutil.pid_exists, pids)))
+
+
+def test_a_command_never_begins_if_the_server_is_killed_before_it_can_watch_it(workspace):
+    server = subprocess.run([sys.executable, "-c", KILLED_AT_THE_START], cwd=workspace, capture_output=True)
+    wait_until(lambda: not alive(int(server.stdout)))
+    assert not (workspace / "ran").exists()
+
+
+def test_a_command_gets_exported_functions_and_variables_of_any_name(host, monkeypatch):
+    monkeypatch.setenv("BASH_FUNC_greet%%", "() { echo hello; }")
+    monkeypatch.setenv("app.mode", "a b")
+    assert host.text("shell", command="greet; printenv app.mode; test -c /dev/stdin") == "hello\na b"
 
 
 def test_a_child_that_holds_the_pipe_neither_hangs_the_call_nor_dies_of_it(host, workspace):

@@ -1,7 +1,7 @@
 """Runs programs: streams their output, limits their time, and takes their whole tree down."""
 
 import asyncio
-from asyncio.subprocess import DEVNULL, PIPE, STDOUT
+from asyncio.subprocess import PIPE, STDOUT
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self, cast
@@ -45,15 +45,15 @@ class Process(asyncio.SubprocessProtocol):
         """Without a sink of its own, stderr joins stdout."""
         if any("\0" in argument for argument in arguments):
             raise UserError("A command or pattern cannot hold a NUL character. Write it as an escape.")
-        process = cls(stdout, stderr)
+        process, variables = cls(stdout, stderr), environment(secrets)
         starting = asyncio.ensure_future(
             asyncio.get_running_loop().subprocess_exec(
                 lambda: process,
-                *arguments,
-                stdin=DEVNULL if stdin is None else PIPE,
+                *ProcessTree.held(arguments, variables, reads_stdin=stdin is not None),
+                stdin=PIPE,
                 stderr=PIPE if stderr else STDOUT,
                 cwd=folder,
-                env=environment(secrets),
+                env=variables,
                 **ProcessTree.spawn_options,
             )
         )
@@ -64,10 +64,9 @@ class Process(asyncio.SubprocessProtocol):
             if not starting.exception():
                 process.kill()
             raise
-        if stdin is not None:
-            pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
-            pipe.write(stdin)
-            pipe.close()
+        pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+        pipe.write(ProcessTree.go_ahead + (stdin or b""))
+        pipe.close()
         return process
 
     async def wait(self, timeout: float) -> int | None:

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
@@ -12,6 +13,8 @@ assert sys.platform != "win32"
 
 # Each line names the live trees. The input ends when the server does, however it dies.
 _WATCHDOG = 'while read -r line; do ids=$line; done; for id in $ids; do kill -KILL "-$id"; pkill -KILL -s "$id"; done'
+# A program begins only after a line on stdin, sent once the watchdog knows of it. A dead server sends none.
+_GATE = 'read -r _ && exec "$@"'
 RECHECK_SECONDS = 2  # An id has to be forgotten before the system can give it to a stranger.
 
 
@@ -50,6 +53,15 @@ _watchdog = _Watchdog()
 
 class ProcessTree:
     spawn_options: ClassVar[dict[str, Any]] = {"start_new_session": True}
+    go_ahead = b"\n"
+
+    @staticmethod
+    def held(arguments: Sequence[str], variables: Mapping[str, str], *, reads_stdin: bool) -> list[str]:
+        """The arguments that start a program, and hold it back until its stdin gets `go_ahead`."""
+        # dash drops a variable whose name it cannot spell, such as a function that Bash exported.
+        odd = [f"{name}={value}" for name, value in variables.items() if not (name.isascii() and name.isidentifier())]
+        restore = ["/usr/bin/env", "--", *odd] if odd else []
+        return ["/bin/sh", "-c", _GATE if reads_stdin else f"{_GATE} </dev/null", "sh", *restore, *arguments]
 
     def __init__(self, leader: int) -> None:
         self._leader = leader

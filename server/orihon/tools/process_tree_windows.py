@@ -3,14 +3,18 @@
 import ctypes
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from ctypes import wintypes
 from typing import Any, ClassVar
+
+import psutil
 
 assert sys.platform == "win32"
 
 _kernel = ctypes.WinDLL("kernel32")
 _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
 
+CREATE_SUSPENDED = 0x0004
 PROCESS_TERMINATE_AND_SET_QUOTA = 0x0101
 KILL_ON_JOB_CLOSE = 0x2000
 BASIC_ACCOUNTING, EXTENDED_LIMITS = 1, 9  # Values of JOBOBJECTINFOCLASS.
@@ -20,7 +24,13 @@ LIMITS_WORDS, LIMIT_FLAGS = 36, 4
 
 
 class ProcessTree:
-    spawn_options: ClassVar[dict[str, Any]] = {"creationflags": subprocess.CREATE_NO_WINDOW}
+    spawn_options: ClassVar[dict[str, Any]] = {"creationflags": subprocess.CREATE_NO_WINDOW | CREATE_SUSPENDED}
+    go_ahead = b""
+
+    @staticmethod
+    def held(arguments: Sequence[str], variables: Mapping[str, str], *, reads_stdin: bool) -> list[str]:
+        """The system holds the program back, until it is in its job."""
+        return list(arguments)
 
     def __init__(self, leader: int) -> None:
         self.stop_command = f"taskkill /T /F /PID {leader}"
@@ -31,6 +41,7 @@ class ProcessTree:
         process = wintypes.HANDLE(_kernel.OpenProcess(PROCESS_TERMINATE_AND_SET_QUOTA, False, leader))
         _kernel.AssignProcessToJobObject(self._job, process)
         _kernel.CloseHandle(process)
+        psutil.Process(leader).resume()
 
     def kill(self) -> None:
         if self._job is not None:

@@ -99,8 +99,11 @@ async def ripgrep(
     common = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--null", "--path-separator=/"]
     arguments = [program, *common, *options, "--glob=!.git", "--glob=!**/.orihon/archive", "--", operand]
     done = await capture(arguments, folder, secrets, timeout=SEARCH_SECONDS, limit=limit, stdin=stdin)
-    if done.exit_code == 2 and done.stderr and not done.stdout:
-        raise UserError(done.stderr.decode(errors="replace").strip())
+    complaint = done.stderr.decode(errors="replace").strip()
+    if done.exit_code == 2 and complaint and not done.stdout:
+        raise UserError(complaint)
+    if done.whole and done.exit_code not in (0, 1, 2, None):
+        raise UserError(f"ripgrep failed with exit code {done.exit_code}. Check that {program} runs. {complaint}")
     return Found(done.stdout.decode(errors="replace"), done.whole and done.exit_code is not None)
 
 
