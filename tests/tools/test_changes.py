@@ -80,8 +80,24 @@ def test_an_edit_within_lines_changes_nothing_else_in_any_file(host, put):
     for number in range(200):
         before = b"<old>".join(b"".join(chance.choices(pieces, k=chance.randrange(12))) for _ in range(2))
         path = put(f"{number}", before)
-        edit(host, path.name, "<old>", "<新>", replace_all=True)
-        assert path.read_bytes() == before.replace(b"<old>", "<新>".encode())
+        new = "<新>" if before == before.decode(errors="ignore").encode() else "<new>"
+        edit(host, path.name, "<old>", new, replace_all=True)
+        assert path.read_bytes() == before.replace(b"<old>", new.encode())
+
+
+@pytest.mark.parametrize(("text", "codec"), [("café", "latin-1"), ("“a”", "cp1252"), ("日本語", "shift_jis")])
+def test_no_change_mixes_utf_8_into_a_file_of_another_encoding(host, put, text, codec):
+    path = put("a", content := f"{text}\nold\n".encode(codec))
+    host.text("read", path="a")
+    assert "two encodings" in host.error("edit", path="a", old_string="old", new_string=text)
+    assert "not UTF-8" in host.error("write", path="a", content=text)
+    assert path.read_bytes() == content
+
+
+def test_an_edit_may_keep_what_is_not_ascii_in_a_file_with_a_stray_byte(host, put):
+    path = put("a", b"\xe9\n" + "字 old".encode())
+    edit(host, "a", "字 old", "字 new")
+    assert path.read_bytes() == b"\xe9\n" + "字 new".encode()
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import os
+import re
 import secrets
 import stat
 from contextlib import suppress
@@ -50,6 +51,11 @@ def encoding_of(data: bytes) -> Encoding:
 
 def legible(data: bytes) -> str:
     return encoding_of(data).decode(data, "replace")
+
+
+def has_undecoded_bytes(text: str) -> bool:
+    """Of text from `Encoding.decode`. Such a file is in some other encoding, and nothing says which."""
+    return not text.isascii() and bool(re.search("[\ud800-\udfff]", text))
 
 
 def refuse_binary(place: Place, start: bytes) -> None:

@@ -6,7 +6,7 @@ from orihon.errors import UserError
 from orihon.session.entries import Outcome
 from orihon.tools import line_ends
 from orihon.tools.changes import change_file
-from orihon.tools.documents import missing
+from orihon.tools.documents import has_undecoded_bytes, missing
 from orihon.tools.masking import MASK
 from orihon.tools.permissions import check_read, refuse_in_plan_mode
 from orihon.tools.places import locate
@@ -40,6 +40,11 @@ class Edit(Tool):
             if text is None:
                 raise missing(place)
             count = self._count(line_ends.with_lf(text), old)
+            if has_undecoded_bytes(text) and not "".join(set(new) - set(old)).isascii():
+                raise UserError(
+                    f"{place.label} is not UTF-8, so new text outside ASCII would leave it in two encodings. "
+                    "Keep to ASCII, or use a command that knows its encoding."
+                )
             return line_ends.replace(text, old, new)
 
         use = await change_file(call.host, place, "Edit", rewrite)

@@ -1,16 +1,13 @@
-import re
-
 from orihon.errors import UserError
 from orihon.session.entries import Outcome
 from orihon.tools import line_ends
 from orihon.tools.changes import change_file
+from orihon.tools.documents import has_undecoded_bytes
 from orihon.tools.host import Host
 from orihon.tools.masking import MASK, real_keys
 from orihon.tools.permissions import refuse_in_plan_mode
 from orihon.tools.places import Place, locate
 from orihon.tools.tool import Call, Tool
-
-_UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 class Write(Tool):
@@ -35,7 +32,7 @@ class Write(Tool):
             return self.content
         if host.last_seen(place.label) is None:
             raise UserError(f"{place.label} exists. Read it before you overwrite it.")
-        if not text.isascii() and _UNDECODED.search(text):
+        if has_undecoded_bytes(text):
             raise UserError(f"{place.label} has bytes that are not UTF-8, which this would damage. Use edit.")
         if MASK in self.content and any(key in text for key in real_keys(host.secrets)):
             raise UserError(f"{place.label} holds a key that you saw as {MASK}, which this would erase. Use edit.")
