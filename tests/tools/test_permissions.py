@@ -1,6 +1,7 @@
 import pytest
 
 from orihon.config.folders import config_folder
+from orihon.errors import UserError
 from orihon.tools.grants import Grants
 from orihon.tools.places import is_secret
 
@@ -183,3 +184,19 @@ def test_grants_last_and_a_damaged_file_allows_nothing(tmp_path):
     assert [Grants(tmp_path).has(kind, "make notes") for kind in ("hook", "command")] == [True, False]
     (tmp_path / "allowed.json").write_text('{"hook": "make notes"}')
     assert not Grants(tmp_path).has("hook", "make notes")
+
+
+def test_a_damaged_file_of_grants_is_named_in_the_question_and_never_overwritten(host):
+    host.state_folder.mkdir()
+    (file := host.state_folder / "allowed.json").write_text(damaged := '{"prefix": ["make test",]}')
+    host.answers.append("always")
+    assert host.text("shell", command="echo one") == "one"
+    assert file.read_text() == damaged
+    assert host.questions[0].always is None
+    assert str(file) in host.questions[0].reason
+    with pytest.raises(UserError, match="Mend or delete"):
+        Grants(host.state_folder).add("hook", "make notes")
+    file.write_text("\n")
+    host.answers.append("always")
+    host.text("shell", command="echo one")
+    assert Grants(host.state_folder).values("prefix") == ["echo one"]

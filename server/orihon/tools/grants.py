@@ -4,6 +4,8 @@ from pathlib import Path
 
 import msgspec
 
+from orihon.config.text import decode
+from orihon.errors import UserError
 from orihon.session.private_files import write_whole
 
 
@@ -13,8 +15,20 @@ class Grants:
     def __init__(self, state_folder: Path) -> None:
         self._path = state_folder / "allowed.json"
 
+    @property
+    def damage(self) -> str:
+        """What is wrong with the file, if anything. Until it is mended it allows nothing, and is left as it is."""
+        try:
+            self._load()
+        except UserError as error:
+            return str(error)
+        return ""
+
     def values(self, kind: str) -> list[str]:
-        return self._load().get(kind, [])
+        try:
+            return self._load().get(kind, [])
+        except UserError:
+            return []
 
     def has(self, kind: str, value: str) -> bool:
         return value in self.values(kind)
@@ -26,6 +40,10 @@ class Grants:
 
     def _load(self) -> dict[str, list[str]]:
         try:
-            return msgspec.json.decode(self._path.read_text("utf-8-sig"), type=dict[str, list[str]])
-        except (OSError, ValueError, msgspec.DecodeError):
-            return {}  # A damaged file allows nothing.
+            return msgspec.json.decode(decode(self._path.read_bytes()).strip() or "{}", type=dict[str, list[str]])
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            raise UserError(
+                f"Always allow is off, as {self._path} cannot be read ({error}). Mend or delete it."
+            ) from None

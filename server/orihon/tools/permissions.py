@@ -99,9 +99,12 @@ def _free_to_read(host: Host, place: Place) -> bool:
 
 
 async def _ask(host: Host, question: Question, grants: Sequence[Grant] = (), diff: Diff | None = None) -> None:
+    remembered = Grants(host.state_folder)
+    if grants and (damage := remembered.damage):
+        question.reason, question.always, grants = f"{question.reason} {damage}".lstrip(), None, ()
     answer = await host.ask(question, diff)
     if answer.choice == "deny":
         raise UserError(f"Denied: {question.title}. {answer.reason}".rstrip())
     if answer.choice == "always":
         for grant in grants:
-            Grants(host.state_folder).add(*grant)
+            remembered.add(*grant)
