@@ -3,11 +3,10 @@
 python benchmarks/pause.py
 """
 
-import json
-
 from rig import finish, print_header, print_row, rig
 
 from harness import call, filler
+from session.stored import backdate, log_of
 
 PAUSE_SECONDS = 2 * 3600
 
@@ -19,19 +18,13 @@ def work(bench, name, steps, tokens):
     finish(bench.orihon, f"Do the {name} part.")
 
 
-def age(log):
-    """Move the session into the past, which is all that a server can know of a pause."""
-    entries = [json.loads(line) for line in log.read_text().splitlines()]
-    log.write_text("".join(json.dumps(e | {"timestamp": e["timestamp"] - PAUSE_SECONDS}) + "\n" for e in entries))
-
-
 def after_the_pause(*, seen):
     with rig() as bench:
         work(bench, "morning", 25, 4_000)
         bench.orihon.stop()
         bench.model.now += PAUSE_SECONDS
         if seen:
-            age(next(bench.home.rglob("log.jsonl")))
+            backdate(log_of(bench.home, bench.orihon.session_id), PAUSE_SECONDS)
         bench.orihon.restart()
         before = bench.model.dollars
         work(bench, "afternoon", 20, 800)

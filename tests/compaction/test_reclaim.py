@@ -1,9 +1,9 @@
 import itertools
-import json
 import re
 from pathlib import Path
 
 from harness import SUMMARY, call, filler, think
+from session.stored import backdate, log_of
 
 
 def whole(request):
@@ -28,6 +28,15 @@ def test_old_large_results_go_to_the_archive_in_one_edit_with_no_model(rig):
     pointer = re.search(r"\[Output truncated - \d+ tokens: read large0.txt; full text in `(.+?)`\]", edited.text)[1]
     rig.turn(call("read", path=pointer))
     assert "<large0.txt>" in rig.model.turns[-1].results[0]
+
+
+def test_what_precedes_the_first_change_stays_cached_through_each_reclaim(rig):
+    rig.set(window=200_000)
+    rig.turn(rig.talk(5_000), *(rig.read(4_000) for _ in range(54)))
+    first, second = [new for old, new in itertools.pairwise(rig.model.turns) if not new.extends(old)]
+    assert not rig.model.summaries
+    assert first.usage["cache_read_input_tokens"] > 6_000
+    assert second.usage["cache_read_input_tokens"] > first.usage["cache_read_input_tokens"] + 2_000
 
 
 def test_the_newest_six_results_stay_whatever_they_weigh(rig):
@@ -57,9 +66,6 @@ def test_a_small_reclaim_is_made_once_the_cache_has_expired(rig):
     assert "[Output truncated" not in rig.next_request().text
 
     rig.orihon.ask("session/close")
-    home = Path(rig.orihon.environment["HOME"])
-    log = next(home.rglob(f"{rig.orihon.session_id}/log.jsonl"))
-    entries = [json.loads(line) for line in log.read_text().splitlines()]
-    log.write_text("".join(json.dumps(each | {"timestamp": each["timestamp"] - 3_700}) + "\n" for each in entries))
+    backdate(log_of(Path(rig.orihon.environment["HOME"]), rig.orihon.session_id), 3_700)
     assert rig.next_request().text.count("[Output truncated") == 4
     assert rig.applied == ["cold"]

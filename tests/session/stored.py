@@ -68,6 +68,11 @@ def log_of(home, session_id):
     return log
 
 
+def backdate(log, seconds):
+    """Move a session into the past, which is all that a server can know of a pause."""
+    log.write_text("".join(json.dumps(e | {"timestamp": e["timestamp"] - seconds}) + "\n" for e in entries_in(log)))
+
+
 def entries_in(log):
     return [json.loads(line) for line in log.read_bytes().splitlines()]
 

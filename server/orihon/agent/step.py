@@ -6,22 +6,22 @@ import secrets
 import msgspec
 
 from orihon.agent.agent import Agent
-from orihon.compaction import overflow
+from orihon.compaction import caching, overflow
 from orihon.compaction.budget import is_automatic
 from orihon.compaction.limits import budget_of
-from orihon.compaction.outgoing import reply_cap, turn_request
+from orihon.compaction.outgoing import reply_cap, reply_tokens, turn_request
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.caller import Exchange
 from orihon.model.failures import BrokenSignature, Overflow
 from orihon.model.reply import Reply
 from orihon.model.request import Request
+from orihon.session.context import MOST_RATIO
 from orihon.session.entries import Assistant, Block, Note, Refusal, ThinkingDropped
 from orihon.session.events import NoticeEvent
 from orihon.tools.masking import mask
 
 ATTEMPTS = 3
-OVERCOUNT = 3  # No tokenizer counts more than so many times the estimate.
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 _CALLS_MAY_RUN = ("tool_use", "end_turn", "stop_sequence", "pause_turn", None)
 _TOO_LONG = "It reached the limit on its length."
@@ -91,7 +91,7 @@ class Step:
         self._incomplete += 1
         is_too_long = reply.stop_reason == "max_tokens"
         capped = is_too_long and self._max_tokens >= reply_cap(agent, route, raised=self._raised)
-        if capped and not self._raised and turn_request(agent, route, raised=True).max_tokens > self._max_tokens:
+        if capped and not self._raised and reply_tokens(agent, route, raised=True) > self._max_tokens:
             self._record(reply, reply.content, _TOO_LONG)
             self._raised = True
         elif capped or (is_too_long and self._incomplete > 1):
@@ -125,7 +125,7 @@ class Step:
 
     def _count_is_credible(self, reply: Reply) -> bool:
         """A count far above the estimate is believed, unless it cannot be true or compacting has not lowered it."""
-        if reply.usage.prompt <= self._estimate * OVERCOUNT:
+        if reply.usage.prompt <= self._estimate * MOST_RATIO:
             return True
         agent = self._agent
         return reply.usage.prompt <= budget_of(agent).window and not agent.session.context.latest_compaction
@@ -148,6 +148,7 @@ class Step:
                 stop_reason=reply.stop_reason,
                 usage=reply.usage,
                 estimate=self._estimate if self._count_is_credible(reply) else 0,
+                lasting=caching.lasting_id(context),
                 discarded=discarded,
             )
         )

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from orihon.compaction import caching
 from orihon.compaction.budget import is_automatic
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of
-from orihon.compaction.outgoing import cache_is_cold
 from orihon.compaction.planner import Plan, Planner
 from orihon.compaction.restraint import Restraint
 from orihon.compaction.runner import Run, Vetoed
@@ -40,8 +40,9 @@ class Compactor:
 
     async def before_request(self, *, inside_turn: bool) -> None:
         self._stop_idle_timer()
-        budget = budget_of(self._host)
-        if cache_is_cold(self._host) and budget.threshold and may_reduce(budget, inside_turn=inside_turn):
+        host, budget = self._host, budget_of(self._host)
+        is_cold = caching.has_expired(host.session.context, host.settings.cache_ttl)
+        if is_cold and budget.threshold and may_reduce(budget, inside_turn=inside_turn):
             await self._automatic(Trigger("cold"))
         await self._attend(inside_turn=inside_turn, may_wait=True)
 

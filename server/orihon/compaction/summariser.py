@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from orihon.compaction import caching
 from orihon.compaction.cut import Cut
 from orihon.compaction.flatten import flatten
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of, window_of
-from orihon.compaction.outgoing import cache_is_cold, last_sent
 from orihon.compaction.prompts import prompt
 from orihon.compaction.summary_reply import Unusable, summary_in
 from orihon.compaction.triggers import Trigger
@@ -50,7 +50,8 @@ class Summariser:
         # The session goes on while this runs, so it works from the context as it is now.
         self._context: Context = self.host.session.context
         self._messages = list(self._context.messages)
-        self._last_sent, self._previous = last_sent(self._context), self._context.summary
+        self._last_sent, self._previous = caching.last_sent(self._context), self._context.summary
+        self._breakpoints = caching.for_summary(self._context, self.host.settings.cache_ttl)
         self._is_last_try = False  # It asks for half the length, and forgives a missing closing tag.
 
     async def summarise(self) -> str:
@@ -98,17 +99,14 @@ class Summariser:
     async def _from_prefix(self) -> str:
         host, setup = self.host, self._context.setup
         assert setup
-        # A breakpoint with nothing behind it would pay for an entry that nothing will read.
-        replied = self._messages[self._last_sent + 1].entry.id > self._context.last_edit
-        breakpoints = {self._last_sent} if replied and not cache_is_cold(host) else set()
 
         def build(route: Fallback) -> Request:
             facts, budget = host.caller.endpoints.facts(route), budget_of(host, route)
             wanted = self._reply_tokens() + thinking_budget(facts, host.thinking)
             max_tokens = min(wanted, facts.max_output, budget.room_for_reply(self._prefix_tokens()))
             fields = options(route.model, facts, host.thinking, max_tokens)
-            instruction = self._instruction(flat=False)
-            body = conversation_body(fields, setup, self._prefix, breakpoints, host.settings.cache_ttl, instruction)
+            instruction, ttl = self._instruction(flat=False), host.settings.cache_ttl
+            body = conversation_body(fields, setup, self._prefix, self._breakpoints, ttl, instruction)
             return Request(body, "summary", max_tokens)
 
         return await self._ask(host.model, build, self._prefix_tokens())

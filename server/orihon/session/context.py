@@ -29,7 +29,7 @@ SAID = frozenset({"user", "note", "assistant", "result"})
 _LASTING = frozenset({"pin", "unpin", "choice", "refusal"})
 _BREAK_THE_PREFIX = frozenset({"setup", "compaction", "undo", "summary_edit", "thinking_dropped"})
 # No tokenizer counts under half of our estimate, or over three times it.
-_LEAST_RATIO, _MOST_RATIO = 0.5, 3.0
+LEAST_RATIO, MOST_RATIO = 0.5, 3.0
 
 
 class Context:
@@ -54,7 +54,7 @@ class Context:
         self.told: dict[str, str] = {}
         self.seen: dict[str, str] = {}  # File -> its digest as the model knows it.
         self.windows: dict[str, int] = {}  # Model -> the window that a refusal showed.
-        self.replied_at = 0.0
+        self.last_reply: e.Assistant | None = None
         self.estimate = 0  # Of the whole request, uncorrected.
         self.size = 0  # Of the messages, in bytes.
         self.images = 0
@@ -131,8 +131,8 @@ class Context:
         """Correct later estimates by one count, and tell whether that count can be believed."""
         if not counted or not estimate:
             return False
-        self.undercounted = counted < estimate * _LEAST_RATIO
-        self.ratio = 1.0 if self.undercounted else min(counted / estimate, _MOST_RATIO)
+        self.undercounted = counted < estimate * LEAST_RATIO
+        self.ratio = 1.0 if self.undercounted else min(counted / estimate, MOST_RATIO)
         return not self.undercounted
 
     def _add_user(self, entry: e.User | e.Note) -> None:
@@ -154,7 +154,7 @@ class Context:
         self._push(assistant_message(entry, self.placeholders.get(entry.id), with_thinking=fresh))
         self.open_calls = {call["id"]: call for call in calls_of(entry)}
         self.call_ids.update(self.open_calls)
-        self.turn, self.turn_end, self.replied_at = entry.turn, None, entry.timestamp
+        self.turn, self.turn_end, self.last_reply = entry.turn, None, entry
         if usage := entry.usage:
             believed = self.calibrate(usage.prompt, entry.estimate)
             self._report = (usage.prompt + usage.output, self.estimate) if believed and fresh else None
@@ -222,7 +222,7 @@ def derive(log: Log, blobs: Blobs, imagined: Sequence[e.AnyEntry] = ()) -> Conte
     for stub in live_stubs(context, branch):
         if entry_read := read(stub.id):
             context.add(entry_read)
-    if not context.replied_at:  # The tail has no reply, but the endpoint still counts as it did.
+    if not context.last_reply:  # The tail has no reply, but the endpoint still counts as it did.
         for reply in log.of_type(e.Assistant, (stub for stub in reversed(branch) if stub.tokens)):
             context.calibrate(reply.usage.prompt if reply.usage else 0, reply.estimate)
             break

@@ -170,6 +170,7 @@ class Assistant(Entry, tag="assistant", kw_only=True):
     stop_reason: str | None = None
     usage: Usage | None = None
     estimate: int = 0  # Of the request, uncorrected. With `usage` it shows how this endpoint counts.
+    lasting: int = 0  # The entry at which the request had its breakpoint for what no reclaim changes.
     discarded: str | None = None  # Why this reply stays out of the context.
 
 

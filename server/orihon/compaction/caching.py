@@ -1,0 +1,50 @@
+"""Where a request's cache breakpoints go, as indexes of messages. One finds only an entry that is close before it."""
+
+import time
+
+from orihon.compaction.reclaim import is_large_result, unseen_from
+from orihon.session.context import Context
+
+_CACHE_SECONDS = {"5m": 300, "1h": 3_600}
+
+
+def for_turn(context: Context) -> set[int]:
+    """One to read what earlier requests left, one for the next request, and one for the first after a reclaim."""
+    return {_still_cached(context), len(context.messages) - 1, _last_lasting(context)}
+
+
+def for_summary(context: Context, cache_ttl: str) -> set[int]:
+    """It only reads: nothing will extend it, so an entry of its own would be paid for in vain."""
+    return {last_sent(context)} if _is_unedited(context) and not has_expired(context, cache_ttl) else set()
+
+
+def lasting_id(context: Context) -> int:
+    """What a reply records, so that the first request after an edit can find the entry that outlived it."""
+    at = _last_lasting(context)
+    return context.messages[at].entry.id if at >= 0 else 0
+
+
+def has_expired(context: Context, cache_ttl: str) -> bool:
+    return context.last_reply is not None and time.time() - context.last_reply.timestamp > _CACHE_SECONDS[cache_ttl]
+
+
+def last_sent(context: Context) -> int:
+    """The message that ended the previous request."""
+    return unseen_from(context.messages) - 2
+
+
+def _is_unedited(context: Context) -> bool:
+    return context.last_reply is not None and context.last_reply.id > context.last_edit
+
+
+def _still_cached(context: Context) -> int:
+    if _is_unedited(context) or context.last_reply is None:
+        return last_sent(context)
+    lasting = context.last_reply.lasting
+    return next((at for at, message in enumerate(context.messages) if message.entry.id == lasting), -1)
+
+
+def _last_lasting(context: Context) -> int:
+    """The end of what no reclaim will change."""
+    changing = (at for at, message in enumerate(context.messages) if message.thinks or is_large_result(message))
+    return next(changing, 0) - 1
