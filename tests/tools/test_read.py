@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageChops, ImageDraw, ImageStat
 
 from harness import KEY
 from orihon.session.blobs import digest
@@ -127,6 +127,26 @@ def test_any_image_is_brought_within_the_limits(host, workspace, name, mode, siz
     assert picture.size == (image.width, image.height) == expected
     assert picture.get_format_mimetype() == image.media_type in ("image/png", "image/jpeg")
     assert len(sent) <= 1_500_000
+
+
+def test_a_scaled_screenshot_keeps_its_coloured_text_and_faint_shades(host, workspace):
+    screenshot = Image.new("RGB", (1920, 1080), "#1e1e1e")
+    draw = ImageDraw.Draw(screenshot)
+    draw.rectangle((0, 900, 1920, 1080), "#222222")
+    for row, colour in enumerate(["red", "dodgerblue", "lime", "grey"] * 10):
+        draw.text((0, 20 * row), "def split(total, months): return 0O1lI " * 8, colour, font_size=13)
+    screenshot.save(workspace / "a.png")
+    [image] = host.call("read", path="a.png").images
+    with Image.open(host.blobs.path(image.blob)) as sent:
+        assert max(ImageStat.Stat(ImageChops.difference(sent, screenshot.resize((1568, 882)))).rms) < 5
+        assert sent.getpixel((800, 850)) == pytest.approx((0x22, 0x22, 0x22), abs=1)
+
+
+def test_what_is_transparent_in_a_scaled_picture_turns_white(host, workspace):
+    Image.new("RGBA", (2000, 10), (0, 0, 0, 0)).save(workspace / "a.png")
+    [image] = host.call("read", path="a.png").images
+    with Image.open(host.blobs.path(image.blob)) as sent:
+        assert sent.getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_a_photo_is_turned_upright_and_a_cut_image_is_refused(host, workspace, put):

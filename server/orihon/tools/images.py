@@ -1,6 +1,7 @@
 """Images are brought within the API's limits once, before they are first sent."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,8 +19,23 @@ INPUT_BYTES = 32 * 1024 * 1024
 INPUT_PIXELS = 64_000_000
 _SENDABLE = ("PNG", "JPEG", "GIF", "WEBP")
 
+# A format and its options, the best first. Scaling smears text into so many shades that PNG would take seven times as
+# long as JPEG, and more room. Without subsampling, JPEG keeps coloured letters sharp.
+_Form = tuple[str, dict[str, int]]
+_PHOTO: list[_Form] = [("JPEG", {"quality": 85}), ("JPEG", {"quality": 50})]
+_SCALED: list[_Form] = [("JPEG", {"quality": 92, "subsampling": 0}), *_PHOTO]
+_UNSCALED: list[_Form] = [("PNG", {"compress_level": 3}), *_SCALED]
+
+# A thread keeps the tens of megabytes that it once needed for a picture, so all pictures go through the same two.
+_workers = ThreadPoolExecutor(2, "images")
+
 
 def prepare_image(blobs: Blobs, source: bytes | Path, name: str) -> Image:
+    """It blocks, and is safe in a thread."""
+    return _workers.submit(_prepare, blobs, source, name).result()
+
+
+def _prepare(blobs: Blobs, source: bytes | Path, name: str) -> Image:
     from PIL import ExifTags
     from PIL import Image as Pillow
 
@@ -39,7 +55,8 @@ def prepare_image(blobs: Blobs, source: bytes | Path, name: str) -> Image:
         upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
         if not (kind in _SENDABLE and upright and max(size) <= LONGEST_SIDE and len(data) <= SENT_BYTES):
             picture = _scaled(picture)
-            kind, data = _encoded(picture, is_photo=kind in ("JPEG", "MPO"))
+            forms = _PHOTO if kind in ("JPEG", "MPO") else _SCALED if max(size) > LONGEST_SIDE else _UNSCALED
+            kind, data = _encoded(picture, forms)
     except Pillow.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError):
@@ -52,22 +69,24 @@ def _scaled(picture: "Picture") -> "Picture":
     from PIL import Image as Pillow
     from PIL import ImageOps
 
-    picture = ImageOps.exif_transpose(picture)
+    ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith("I;16"):  # `convert` would clip all but the darkest greys to white.
         picture = picture.convert("I").point(lambda grey: grey / 256)
-    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    if picture.mode != (mode := "RGBA" if picture.has_transparency_data else "RGB"):
+        picture = picture.convert(mode)
+    if mode == "RGBA":
+        paper = Pillow.new("RGB", picture.size, "white")
+        paper.paste(picture, mask=picture)
+        picture = paper
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    if picture.mode == "RGB":
-        return picture
-    return Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    return picture
 
 
-def _encoded(picture: "Picture", *, is_photo: bool) -> tuple[str, bytes]:
-    """In the best form that is small enough."""
-    lossy = [("JPEG", 85), ("JPEG", 50)]
-    for kind, quality in lossy if is_photo else [("PNG", 0), *lossy]:
+def _encoded(picture: "Picture", forms: list[_Form]) -> tuple[str, bytes]:
+    """In the first form that is small enough."""
+    for kind, options in forms:
         encoded = io.BytesIO()
-        picture.save(encoded, kind, quality=quality, compress_level=3)
+        picture.save(encoded, kind, **options)
         if encoded.tell() <= SENT_BYTES:
             break
     return kind, encoded.getvalue()
