@@ -22,7 +22,7 @@ from orihon.cli.draw.feed import Feed
 from orihon.cli.draw.meter import context_bars
 from orihon.cli.draw.pen import words
 from orihon.errors import Action, UserError
-from orihon.rpc.wire import CommandInfo
+from orihon.rpc.wire import CommandInfo, EarlierAttachment
 from orihon.session import events as e
 
 # The terminal's form of the buttons that come with an error.
@@ -80,6 +80,13 @@ class Chat:
     def has_queue(self) -> bool:
         return bool(self.client.state.queue)
 
+    @property
+    def has_attachments(self) -> bool:
+        return bool(self.desk.attachments)
+
+    def drop_attachments(self) -> None:
+        self.desk.attachments = []
+
     def submit(self, text: str) -> None:
         name, _, rest = text.strip().partition(" ")
         is_command = any(name == f"/{command.name}" for command in self.completer.commands)
@@ -89,8 +96,11 @@ class Chat:
             self._help()
         elif is_command and name[1:] in BUTTONS:
             self._start(BUTTONS[name[1:]].press(self.desk, rest.strip()))
+        elif is_command:
+            self._start(self._send(text, []))
         else:
-            self._start(self._send(text))
+            self._start(self._send(text, self.desk.attachments))
+            self.drop_attachments()
 
     def stop(self) -> None:
         self._start(self.client.ask("session/cancel"))
@@ -127,16 +137,25 @@ class Chat:
                 task.cancel()
             self.screen.flush()
 
-    async def _send(self, text: str) -> None:
+    async def _send(self, text: str, attachments: list[EarlierAttachment]) -> None:
         try:
-            await self.client.ask("session/prompt", text=text)
-        except UserError:
-            self.screen.set_input(self.screen.input.text or text)  # It was not taken, and must not be lost.
+            await self.client.ask("session/prompt", text=text, attachments=attachments)
+        except UserError:  # It was not taken, and must not be lost.
+            self.screen.set_input("\n".join(filter(None, (text, self.screen.input.text))))
+            self.desk.attachments = self.desk.attachments or attachments
             raise
 
     async def _take_back(self, queued: e.QueuedMessage) -> None:
-        await self.client.ask("queue/edit", key=queued.key)
-        self.screen.set_input(queued.text + self.screen.input.text)
+        if not queued.attachments:
+            await self.client.ask("queue/edit", key=queued.key)
+            self.screen.set_input(queued.text + self.screen.input.text)
+        # Only the server has its attachments, so it is edited where it is.
+        elif (text := await self.screen.ask_line("Edit the message; empty withdraws it", queued.text)) is not None:
+            try:
+                await self.client.ask("queue/edit", key=queued.key, text=text)
+            except UserError:
+                self.screen.set_input(text)
+                raise
 
     async def _show_context(self) -> None:
         self.feed.add(context_bars(await self.client.ask("session/context")))
@@ -233,7 +252,8 @@ class Chat:
             self._next_frame.cancel()
         if (state.busy and not state.approvals) or state.folding or time.monotonic() < self._leave_until:
             self._next_frame = asyncio.get_running_loop().call_later(status.FRAME_SECONDS, self.screen.app.invalidate)
-        return [*([] if state.approvals else self.feed.live()), *status.activity(state)]
+        attached = [words(f"  + {each.label} (attached; Ctrl-C clears)", "dim") for each in self.desk.attachments]
+        return [*([] if state.approvals else self.feed.live()), *status.activity(state), *attached]
 
     def _status(self) -> RenderableType:
         hint = "/help"

@@ -1,7 +1,7 @@
 """The questions and lists of a chat. Each gathers a choice, and passes it to the server."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from orihon.cli.chat.screen import Screen
 from orihon.cli.client import Client
@@ -10,7 +10,7 @@ from orihon.cli.draw.feed import Feed
 from orihon.cli.draw.lists import model_rows
 from orihon.cli.safe_text import spelled_out
 from orihon.errors import UserError
-from orihon.rpc.wire import ModelInfo
+from orihon.rpc.wire import EarlierAttachment, ModelInfo
 from orihon.session.events import Approval
 from orihon.session.views import Diff
 
@@ -28,6 +28,7 @@ class Desk:
     client: Client
     screen: Screen
     feed: Feed
+    attachments: list[EarlierAttachment] = field(default_factory=list)  # Of the message in the input.
 
     async def pick(self, title: str, answers: dict[str, str], *, unasked: bool = False) -> str | None:
         chosen = await self.screen.choose(title, list(answers.values()), unasked=unasked)

@@ -1,11 +1,15 @@
 """What the user typed in earlier chats."""
 
+import os
+
 from prompt_toolkit.history import FileHistory
 
 from orihon.cli.chat.pastes import LABEL
 from orihon.config.describe import CREDENTIAL
 from orihon.config.folders import state_folder
 from orihon.session.private_files import make_folder
+from orihon.tools.masking import real_keys
+from orihon.tools.shells import KEY_VARIABLES
 
 LONGEST = 10_000  # Characters. Nobody wants a pasted log back, and the whole file is read at each start.
 
@@ -17,7 +21,12 @@ class PrivateHistory(FileHistory):
 
     def store_string(self, string: str) -> None:
         # A paste's label would mean nothing to a later chat.
-        if len(string) <= LONGEST and not CREDENTIAL.search(string) and not LABEL.search(string):
+        if len(string) <= LONGEST and not _holds_credential(string) and not LABEL.search(string):
             make_folder(self._path.parent)
             self._path.touch(0o600)
             super().store_string(string)
+
+
+def _holds_credential(text: str) -> bool:
+    keys = real_keys([os.environ.get(name, "").strip() for name in KEY_VARIABLES])
+    return bool(CREDENTIAL.search(text)) or any(key in text for key in keys)

@@ -29,6 +29,11 @@ class Actions(Protocol):
     @property
     def has_queue(self) -> bool: ...
 
+    @property
+    def has_attachments(self) -> bool: ...
+
+    def drop_attachments(self) -> None: ...
+
     def submit(self, text: str) -> None: ...
 
     def stop(self) -> None: ...
@@ -57,7 +62,7 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
             screen.set_input(commands[0])  # The start of a command is not meant for the model.
         elif not commands and typed.complete_state and typed.complete_state.current_completion:
             typed.insert_text(" ")
-        elif (text := typed.text).strip():
+        elif (text := typed.text).strip() or actions.has_attachments:
             typed.reset(append_to_history=True)
             actions.submit(pastes.expanded(text))
 
@@ -76,8 +81,9 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
     def interrupt(event: KeyPressEvent) -> None:
         if screen.line or screen.menu:
             back_out(event)
-        elif typed.text:
+        elif typed.text or actions.has_attachments:
             typed.reset(append_to_history=True)
+            actions.drop_attachments()
         else:
             actions.interrupt()
 
@@ -94,7 +100,9 @@ def key_bindings(screen: Screen, actions: Actions) -> KeyBindings:
         if screen.menu:
             screen.menu.choose(int(event.data) - 1)
 
-    keys.add("up", filter=is_empty & Condition(lambda: actions.has_queue))(lambda _: actions.take_back())
+    keys.add("up", filter=is_empty & Condition(lambda: actions.has_queue and not screen.line))(
+        lambda _: actions.take_back()
+    )
     for key in MOVES:
         keys.add(key, filter=in_menu)(move)
     for digit in "123456789":

@@ -38,4 +38,5 @@ async def _act_on(desk: Desk, node: TreeNode) -> bool:
         case "branch" | "revert":
             result = await ask("tree/branch", **entry, revertFiles=action == "revert")
             desk.screen.set_input(result.text or "")
+            desk.attachments = result.attachments
     return action in ("compact", "branch", "revert")
