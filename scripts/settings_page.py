@@ -4,12 +4,11 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from orihon.config.describe import as_yaml
-from orihon.config.keys import SETTINGS, workspace_may_set
+from orihon.config.keys import SETTINGS, value_of, workspace_may_set
 from orihon.config.settings import Settings
 from orihon.config.values import accepted
 
@@ -27,11 +26,9 @@ def schema() -> str:
 
 
 def table() -> str:
-    defaults: dict[str, Any] = msgspec.to_builtins(Settings())
     rows = ["| Key | Default | Takes | Meaning |", "|---|---|---|---|"]
     for key, setting in SETTINGS.items():
-        section, _, name = key.rpartition(".")
-        default = as_yaml(defaults.get(section, defaults)[name])
+        default = as_yaml(value_of(Settings(), key))
         mark = " †" if workspace_may_set(key) else ""
         rows.append(f"| `{key}`{mark} | `{default}` | {accepted(setting.type)} | {setting.description} |")
     return "\n".join(rows) + "\n"
@@ -52,7 +49,7 @@ def main() -> None:
     wanted = {options.docs / "config.schema.json": schema(), page_path: page(page_path.read_text("utf-8"))}
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text("utf-8") != text]
     if options.check and stale:
-        sys.exit(f"Stale: {', '.join(path.name for path in stale)}. Run `uv run scripts/settings_page.py`.")
+        sys.exit(f"Stale: {', '.join(path.name for path in stale)}. Run `npm run generate`.")
     for path in stale:
         path.write_text(wanted[path], "utf-8", newline="\n")
 

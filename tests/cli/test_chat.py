@@ -259,3 +259,63 @@ def test_a_long_paste_is_shown_as_a_label_and_sent_whole(chat, model):
     screen.press(ENTER)
     screen.expect("Got it")
     assert model.turns[0].last_text == f"Read {pasted} please"
+
+
+def begin_with_a_selection(orihon):
+    selection = {"kind": "selection", "path": "a.py", "startLine": 3, "endLine": 3, "text": "chosen = 1"}
+    return orihon.begin_prompt("Explain", attachments=[selection])
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_a_message_is_sent_again_with_what_the_editor_attached_unless_it_is_cleared(chat, orihon, model, kept):
+    begin_with_a_selection(orihon).result()
+    orihon.stop()
+    screen = chat("--continue")
+    screen.send("/tree")
+    screen.expect("Session tree")
+    screen.send("explain")
+    screen.answer("Edit it and send it again", 2)
+    screen.expect("a.py:3 (attached")
+    if not kept:
+        screen.press(CTRL_C)
+    converse(screen, model, (" again", "Second answer"), ("More", "Third answer"))
+    assert [request.text.count("chosen = 1") for request in model.turns] == [1, kept, kept]
+
+
+def test_a_queued_message_is_edited_without_losing_what_the_editor_attached(chat, orihon, model):
+    model.script(say("Never").held(threading.Event()))
+    orihon.begin_prompt("Begin")
+    model.wait_for()
+    begin_with_a_selection(orihon)
+    wait_until(lambda: orihon.state["queue"])
+    orihon.kill()
+    screen = chat("--continue")
+    screen.expect("Explain (queued)")
+    screen.press(UP)
+    screen.expect("─\n› Explain")
+    screen.send(" briefly")
+    screen.expect("Explain briefly (queued)")
+    screen.send("/continue")
+    assert all(text in model.wait_for("turn", 2).text for text in ("Explain briefly", "chosen = 1"))
+
+
+def test_a_gateways_token_stays_out_of_the_history(chat, model, environment, home):
+    model.key = environment["ANTHROPIC_API_KEY"] = "dummy-gateway-token"
+    converse(chat(), model, (f"My key is {model.key}", "Careful"))
+    assert not any(model.key.encode() in file.read_bytes() for file in home.rglob("*history"))
+
+
+@pytest.mark.parametrize(
+    ("key", "chosen"), [("y", "claude-fable-5-2"), (ENTER, "claude-sonnet-5-6")], ids=["yes", "no"]
+)
+def test_a_folders_dearer_model_is_asked_about_and_a_yes_is_remembered(
+    terminal, cli, model, folder_settings, key, chosen
+):
+    folder_settings("model: claude-fable-5-2")
+    screen = terminal()
+    screen.expect("model: claude-fable-5-2")
+    screen.expect("[y/N]")
+    screen.press(key + ENTER * (key != ENTER))
+    screen.expect(f"{chosen} · ask")
+    cli("run", "Go")
+    assert model.turns[0].model == chosen
