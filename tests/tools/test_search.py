@@ -1,6 +1,6 @@
 import pytest
 
-from harness import call
+from harness import KEY, call
 from orihon.errors import UserError
 from orihon.tools.file_search import search_files
 
@@ -129,3 +129,8 @@ def test_a_ripgrep_that_fails_is_not_taken_for_no_matches(host, put, script):
     (program := put("rg", script)).chmod(0o755)
     host.ripgrep = str(program)
     assert "ripgrep failed" in host.error("grep", pattern="a")
+
+
+def test_a_long_line_is_not_shortened_inside_a_key(host, put):
+    put("bundle.js", "x" * 275 + KEY + "y" * 100)
+    assert host.text("grep", pattern="xxx", path="bundle.js") == f"1:{'x' * 275} [... omitted end of long line]"

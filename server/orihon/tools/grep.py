@@ -1,15 +1,18 @@
 import asyncio
 import re
+from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta
 
 from orihon.session.entries import Outcome
+from orihon.tools.masking import begun_key_length
 from orihon.tools.places import is_secret
 from orihon.tools.ripgrep import STDIN, STOPPED, Found, Scope, listed, scopes, search, search_text, unsaved_texts
 from orihon.tools.tool import Call, Tool
 
 LINE_WIDTH = 300
+_SHORTENED = " [... omitted end of long line]"
 _MATCH = re.compile(rf"^(?:\./|(?={STDIN}))([^\0\n]*)\0(.*?)\r?\n", re.MULTILINE)
 
 
@@ -40,7 +43,7 @@ class Grep(Tool):
                 if found.text:
                     matches[path] = self._matches(found).get(STDIN, [])
                 whole &= found.whole
-            lines += await asyncio.to_thread(_report, scope, matches)
+            lines += await asyncio.to_thread(_report, scope, matches, call.host.secrets)
         return Outcome(text="\n".join(lines if whole else [*lines, STOPPED]) or "No matches.")
 
     def _options(self) -> list[str]:
@@ -58,9 +61,17 @@ class Grep(Tool):
         return matches
 
 
-def _report(scope: Scope, matches: dict[str, list[str]]) -> list[str]:
+def _report(scope: Scope, matches: dict[str, list[str]], secrets: Sequence[str]) -> list[str]:
     """Each file's label once, then its matches."""
+    matches = {path: [_without_cut_key(line, secrets) for line in lines] for path, lines in matches.items()}
     if not scope.place.path.is_dir():
         return [line for lines in matches.values() for line in lines or [scope.place.label]]
     allowed = (path for path in sorted(matches) if scope.place.secret or not is_secret(path))
     return [line for path in allowed for line in (scope.prefix + path, *matches[path])]
+
+
+def _without_cut_key(line: str, secrets: Sequence[str]) -> str:
+    if not line.endswith(_SHORTENED):
+        return line
+    kept = line.removesuffix(_SHORTENED).encode()
+    return kept[: len(kept) - begun_key_length(kept, secrets)].decode() + _SHORTENED

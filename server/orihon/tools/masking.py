@@ -18,6 +18,13 @@ def mask(text: str, secrets: Sequence[str]) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def begun_key_length(data: bytes, secrets: Sequence[str]) -> int:
+    """How much of the end may be the start of a key. Text that is cut there would no longer be masked."""
+    masker = StreamMasker(secrets)
+    masker.feed(data)
+    return len(masker.flush())
+
+
 class StreamMasker:
     """Masks bytes that come in pieces, where a key may straddle two of them."""
 

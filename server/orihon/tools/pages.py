@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from orihon.errors import UserError
 from orihon.tools.line_ends import with_lf
-from orihon.tools.masking import StreamMasker
+from orihon.tools.masking import begun_key_length
 from orihon.tools.output import OUTPUT_LIMIT
 
 CHUNK_BYTES = 1024 * 1024
@@ -35,9 +35,7 @@ def _break_in_line(data: bytes, secrets: Sequence[str]) -> int:
     end = OUTPUT_LIMIT - data.endswith(b"\r\n")
     while end > OUTPUT_LIMIT - 4 and data[end] & 0xC0 == 0x80:
         end -= 1
-    masker = StreamMasker(secrets)
-    masker.feed(data[:end])
-    return end - len(masker.flush())
+    return end - begun_key_length(data[:end], secrets)
 
 
 def _text(data: bytes) -> str:
