@@ -38,7 +38,7 @@ def cli(spawn):
 @pytest.fixture
 def terminal(workspace, environment):
     pytest.importorskip("termios")
-    from harness.terminal import Terminal
+    from cli.terminal import Terminal
 
     with ExitStack() as stack:
 

@@ -8,7 +8,7 @@ import pytest
 from harness import KEY, call, filler, refuse, say, think, wait_until
 
 pytest.importorskip("termios")
-from harness.terminal import CTRL_C, CTRL_D, DOWN, ENTER, ESCAPE, SHIFT_TAB, TAB, UP
+from cli.terminal import CTRL_C, CTRL_D, DOWN, ENTER, ESCAPE, SHIFT_TAB, TAB, UP
 
 
 def converse(screen, model, *exchanges):
@@ -29,6 +29,7 @@ def test_markdown_streams_and_is_shown_once(chat, model):
     assert "of the reply" not in screen.text
     gate.set()
     screen.expect("of the reply")
+    screen.expect("Working…", gone=True)
     screen.press(CTRL_D)
     assert screen.wait() == 0
     shown = "› Hello\n\n∴ Pondering\n\nFirst bold List<T> <b>\n\n • one\n • two\n\nx = 1\n\nLast words of the reply\n"
@@ -208,6 +209,8 @@ def test_completion_the_model_list_and_history(chat, model, workspace, home):
     again = chat()
     again.press(UP)
     again.expect("› See @notes.txt")
+    again.press(CTRL_C, CTRL_D)
+    assert again.wait() == 0
     assert not any(KEY.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
@@ -238,6 +241,7 @@ def test_the_chat_follows_a_handoff(chat, model):
     screen.send("/handoff")
     screen.expect("Now in session")
     screen.expect("✦ handed off")
+    screen.expect("Working…", gone=True)
     converse(screen, model, ("Two", "After the handoff"))
     assert "scripted summary" in model.turns[-1].text
 
@@ -301,13 +305,13 @@ def test_a_queued_message_is_edited_without_losing_what_the_editor_attached(chat
 
 def test_a_gateways_token_stays_out_of_the_history(chat, model, environment, home):
     model.key = environment["ANTHROPIC_API_KEY"] = "dummy-gateway-token"
-    converse(chat(), model, (f"My key is {model.key}", "Careful"))
-    assert not any(model.key.encode() in file.read_bytes() for file in home.rglob("*history"))
+    converse(chat(), model, ("Hello", "Welcome"), (f"My key is {model.key}", "Careful"))
+    [history] = home.glob(".local/state/orihon/chat-history")
+    assert "Hello" in history.read_text()
+    assert model.key not in history.read_text()
 
 
-@pytest.mark.parametrize(
-    ("key", "chosen"), [("y", "claude-fable-5-2"), (ENTER, "claude-sonnet-5-6")], ids=["yes", "no"]
-)
+@pytest.mark.parametrize(("key", "chosen"), [("y", "claude-fable-5-2"), ("", "claude-sonnet-5-6")], ids=["yes", "no"])
 def test_a_folders_dearer_model_is_asked_about_and_a_yes_is_remembered(
     terminal, cli, model, folder_settings, key, chosen
 ):
@@ -315,7 +319,7 @@ def test_a_folders_dearer_model_is_asked_about_and_a_yes_is_remembered(
     screen = terminal()
     screen.expect("model: claude-fable-5-2")
     screen.expect("[y/N]")
-    screen.press(key + ENTER * (key != ENTER))
+    screen.send(key)
     screen.expect(f"{chosen} · ask")
     cli("run", "Go")
     assert model.turns[0].model == chosen

@@ -1,7 +1,6 @@
 """A choice among a few answers, or among the rows of a long list."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
@@ -9,21 +8,17 @@ from rich.console import Group, RenderableType
 from orihon.cli.draw.pen import one_row, words
 
 ROWS = 10
-# A key that was already on its way when a question appeared must not answer it.
-GRACE_SECONDS = 0.4
 
 
 class Menu:
     """A list is narrowed by typing. A question's answers have numbers, and typing goes to the message."""
 
-    def __init__(
-        self, title: str, rows: Sequence[str], *, is_list: bool, start: int = 0, unasked: bool = False
-    ) -> None:
-        self.title, self.rows, self.is_list, self.unasked = title, rows, is_list, unasked
+    def __init__(self, title: str, rows: Sequence[str], *, is_list: bool, start: int, is_ready: bool) -> None:
+        self.title, self.rows, self.is_list = title, rows, is_list
+        self.is_ready = is_ready  # Until then it has no pointer, and takes no answer.
         self.chosen: asyncio.Future[int | None] = asyncio.get_running_loop().create_future()
         self._matching = list(range(len(rows)))
         self._at = start
-        self._ready = time.monotonic() + GRACE_SECONDS * unasked
 
     def narrow(self, typed: str) -> None:
         terms = typed.lower().split()
@@ -35,7 +30,7 @@ class Menu:
 
     def choose(self, position: int | None = None) -> None:
         position = self._at if position is None else position
-        if position < len(self._matching) and time.monotonic() >= self._ready:
+        if position < len(self._matching) and self.is_ready:
             self.close(self._matching[position])
 
     def close(self, chosen: int | None = None) -> None:
@@ -47,7 +42,7 @@ class Menu:
         count = f"  {min(self._at + 1, len(self._matching))}/{len(self._matching)}" if self.is_list else ""
         rows = [one_row(words(self.title, "bold"), (count, "dim"))]
         for position, at in enumerate(self._matching[first : first + ROWS], first):
-            is_current = active and position == self._at
+            is_current = active and self.is_ready and position == self._at
             pointer, style = ("❯", "bold cyan") if is_current else (" ", "")
             number = "" if self.is_list else f"{at + 1}. "
             text = words(f"{pointer} {number}{self.rows[at]}", style)

@@ -23,6 +23,9 @@ from orihon.cli.draw.pen import Pen, words
 
 INPUT_ROWS = 8
 ESCAPE_SECONDS = 0.03  # Longer than the gap inside Alt+key, and too short to notice after Esc.
+GRACE_SECONDS = 0.4  # A key that was already on its way when a question appeared must not answer it.
+# Synchronised output: a terminal that knows it shows no half-drawn frame, and the others ignore it.
+BEGIN_FRAME, END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 STYLE = Style.from_dict(
     {
         "prompt": "bold ansicyan",
@@ -57,6 +60,7 @@ class Screen:
         )
         self.app.timeoutlen = self.app.ttimeoutlen = ESCAPE_SECONDS
         self.app.before_render += self._before_render
+        self.app.after_render += self._after_render
 
     @property
     def menu(self) -> Menu | None:
@@ -80,10 +84,14 @@ class Screen:
         self, title: str, rows: Sequence[str], *, is_list: bool = False, start: int = 0, unasked: bool = False
     ) -> int | None:
         """The index of the chosen row; None after Esc."""
-        menu = Menu(title, rows, is_list=is_list, start=start, unasked=unasked)
+        menu = Menu(title, rows, is_list=is_list, start=start, is_ready=not unasked)
         self.menus.append(menu)
         self.app.invalidate()
         try:
+            if unasked:
+                await asyncio.wait([menu.chosen], timeout=GRACE_SECONDS)
+                menu.is_ready = True
+                self.app.invalidate()
             return await menu.chosen
         finally:
             self.menus.remove(menu)
@@ -136,7 +144,12 @@ class Screen:
         rows = self.pen.render(Group("", *drawings, Rule(style="dim"))).splitlines()
         room = self.app.output.get_size().rows - min(self.input.document.line_count, INPUT_ROWS) - 2
         self._live_text = "\n".join(rows[-max(room, 1) :])
+        self.app.output.write_raw(BEGIN_FRAME)
         self.flush()
+
+    def _after_render(self, _: object) -> None:
+        self.app.output.write_raw(END_FRAME)
+        self.app.output.flush()
 
     def _narrow(self, _: object) -> None:
         if self.menu and self.menu.is_list:
