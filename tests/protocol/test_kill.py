@@ -34,8 +34,10 @@ def test_a_killed_session_reopens_with_all_that_was_acknowledged(orihon, model, 
     model.otherwise = lambda request: choices.choice(steps)()
     orihon.configure(permissions={"mode": "auto"}, contextWindow=24_000)
     acknowledged, waiting = {}, set()
+    model.script(steps[-1]())
     orihon.prompt("Begin")
-    for _ in range(min(KILLS_A_SESSION, KILLS - first)):
+    kills = count()
+    while next(kills) < min(KILLS_A_SESSION, KILLS - first) or not model.summaries:
         # Counted in requests, so that a slow machine is killed at the same kinds of moment.
         killer = threading.Timer(moments.uniform(0, 0.06), orihon.process.kill)
         last = len(model.requests) + moments.randint(1, 8)
@@ -68,7 +70,6 @@ def test_a_killed_session_reopens_with_all_that_was_acknowledged(orihon, model, 
         assert model.faults == []
     runs = (workspace / "runs").read_text().split()
     assert len(runs) == len(set(runs))
-    assert model.summaries
     record_property("compactions", sum(item["kind"] == "fold" for item in items))
     record_property("messages", len(acknowledged))
 

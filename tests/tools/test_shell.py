@@ -13,7 +13,7 @@ import pytest
 from harness import KEY, wait_until
 from orihon.errors import UserError
 from orihon.tools.masking import StreamMasker
-from orihon.tools.process import run_command
+from orihon.tools.process import Process, run_command
 
 PYTHON = shlex.quote(sys.executable)
 # An ordinary child, an orphan in a group of its own, and a child in a session of its own. Each notes its id.
@@ -129,10 +129,18 @@ def test_the_output_of_a_secret_file_is_marked_and_not_archived(host, put):
     assert not host.call("shell", command="echo process.env .key").secret
 
 
-def test_a_time_out_keeps_the_output_and_ends_the_command(host):
-    outcome = host.call("shell", command="sleep 300 & echo $!; wait", timeout=1)
+def test_a_time_out_keeps_the_output_and_ends_the_command(host, monkeypatch):
+    wait = Process.wait
+
+    async def wait_from_the_first_output(process, timeout):
+        while not host.live:
+            await asyncio.sleep(0.005)
+        return await wait(process, timeout)
+
+    monkeypatch.setattr(Process, "wait", wait_from_the_first_output)
+    outcome = host.call("shell", command="sleep 300 & echo $!; wait", timeout=0.01)
     pid, note = outcome.text.split("\n")
-    assert (outcome.exit_code, note) == (None, "[stopped after 1 s; raise timeout, or use background]")
+    assert (outcome.exit_code, note) == (None, "[stopped after 0.01 s; raise timeout, or use background]")
     host.until(lambda: not alive(int(pid)))
 
 
