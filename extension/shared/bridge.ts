@@ -32,6 +32,7 @@ export type Absence = { kind: "starting"; text: string } | { kind: "failed"; not
 export interface Tab {
   sessionId: string;
   title: string;
+  handedOffFrom: string | null;
   status: "idle" | "working" | "waiting" | "ended";
 }
 
@@ -47,9 +48,11 @@ export interface EditorCalls {
   ready(): void;
   takeStep(step: NextStep): unknown;
   runCommand(command: PanelCommand): unknown;
+  /** In a tab of its own, if it has none yet. */
   showSession(sessionId: string): unknown;
+  redraw(): unknown;
   closeSession(sessionId: string): unknown;
-  keepAttachments(attachments: Attachment[]): unknown;
+  keepAttachments(bySession: Record<string, Attachment[]>): unknown;
   copy(text: string): unknown;
   openFile(path: string, line: number | null): unknown;
   /** A path as a reply wrote it, and the file of that name that a tool has used, if any. */
@@ -69,10 +72,10 @@ export type ToExtension =
 export type ToPanel =
   | { type: "answer"; id: number; result?: unknown; failure?: Notice }
   | { type: "absence"; absence: Absence }
-  | { type: "view"; view: SessionView }
+  | { type: "view"; view: SessionView; tabs: Tab[] }
   | { type: "events"; events: Event[] }
   | { type: "notice"; notice: Notice }
   | { type: "tabs"; tabs: Tab[] }
   | { type: "compose"; text?: string; attachments?: Attachment[] }
-  | { type: "keptAttachments"; attachments: Attachment[] }
+  | { type: "keptAttachments"; bySession: Record<string, Attachment[]> }
   | { type: "showContext" };

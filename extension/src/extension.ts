@@ -39,7 +39,7 @@ export function activate(context: ExtensionContext): OrihonApi {
   );
 
   // A window in which Orihon was never used pays for no server.
-  if (sessions.remembered) void server.running();
+  if (sessions.anyToReopen) void server.running();
   if (!context.globalState.get(INTRODUCED)) {
     void context.globalState.update(INTRODUCED, true);
     void panel.reveal({ preserveFocus: true });

@@ -13,11 +13,14 @@ export class Problem extends Error {
   }
 }
 
+/** The server is well, and has said why it will not do this. */
+export function isRefusal(error: unknown): error is ResponseError<ErrorData | undefined> {
+  return error instanceof ResponseError && error.code === USER_ERROR;
+}
+
 export function noticeOf(error: unknown): Notice {
   if (error instanceof Problem) return { level: "error", text: error.message, actions: error.actions };
-  if (error instanceof ResponseError && error.code === USER_ERROR) {
-    return { level: "error", text: error.message, actions: (error.data as ErrorData | undefined)?.actions ?? [] };
-  }
+  if (isRefusal(error)) return { level: "error", text: error.message, actions: error.data?.actions ?? [] };
   log.error(error instanceof Error ? error : String(error));
   return { level: "error", text: error instanceof Error ? error.message : String(error), actions: ["show_logs"] };
 }

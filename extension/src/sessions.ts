@@ -1,21 +1,28 @@
 /** The sessions that this window has open, and which of them is on show. */
 
+import { isDeepStrictEqual } from "node:util";
 import { EventEmitter, type Memento } from "vscode";
 import type { Absence, Notice, Tab } from "../shared/bridge";
 import type { Event, Meter, SessionRef, SessionState, SessionView } from "../shared/wire";
-import { noticeOf, Problem } from "./problem";
+import { isRefusal, noticeOf, Problem } from "./problem";
 import type { Server } from "./server/server";
 
-const REMEMBERED = "session";
+const LAYOUT = "layout";
 
 export interface OpenSession {
   state: SessionState;
   meter: Meter;
   /** A turn ended while another session was on show. */
   ended?: boolean;
-  /** Another session has taken its place, so it closes once it is idle. */
-  superseded?: boolean;
 }
+
+/** What the next server reopens. A session has a title once it has a message. */
+interface Layout {
+  tabs: Array<{ sessionId: string; title: string }>;
+  shownId: string;
+}
+
+const NO_LAYOUT: Layout = { tabs: [], shownId: "" };
 
 export class Sessions {
   /** The session on show is to be drawn afresh. It fires before any event that comes on top of the view. */
@@ -26,6 +33,8 @@ export class Sessions {
 
   private readonly open = new Map<string, OpenSession>();
   private shownId = "";
+  private layout: Layout;
+  /** Of requests to show a session that overlap, only the last counts. The loss of the server outdates them all. */
   private lastAsked = 0;
   private reopened: Promise<void> = Promise.resolve();
 
@@ -33,6 +42,7 @@ export class Sessions {
     private readonly server: Server,
     private readonly memory: Memento,
   ) {
+    this.layout = memory.get(LAYOUT, NO_LAYOUT);
     server.events.event((event) => this.follow(event));
     server.absences.event((absence) => this.lose(absence));
     server.starts.event(() => {
@@ -40,8 +50,8 @@ export class Sessions {
     });
   }
 
-  get remembered(): string | undefined {
-    return this.memory.get(REMEMBERED);
+  get anyToReopen(): boolean {
+    return this.layout.tabs.some(({ title }) => title);
   }
 
   get shown(): OpenSession | undefined {
@@ -53,17 +63,16 @@ export class Sessions {
   }
 
   get tabs(): Tab[] {
-    return [...this.open.values()]
-      .filter(({ superseded }) => !superseded)
-      .map(({ state: { sessionId, title, approvals, busy }, ended }) => ({
-        sessionId,
-        title,
-        status: approvals.length ? "waiting" : busy ? "working" : ended ? "ended" : "idle",
-      }));
+    return [...this.open.values()].map(({ state: { sessionId, title, handedOffFrom, approvals, busy }, ended }) => ({
+      sessionId,
+      title,
+      handedOffFrom,
+      status: approvals.length ? "waiting" : busy ? "working" : ended ? "ended" : "idle",
+    }));
   }
 
-  isOpen(sessionId: string): boolean {
-    return this.open.has(sessionId);
+  stateOf(sessionId: string): SessionState | undefined {
+    return this.open.get(sessionId)?.state;
   }
 
   /** The state of the session on show, after starting the server if need be. */
@@ -80,30 +89,54 @@ export class Sessions {
     return { sessionId: (await this.ready()).sessionId };
   }
 
-  /** Without an id, a new session. */
-  async show(sessionId?: string): Promise<void> {
+  /** Without an id, a new session. It replaces one that stands alone and idle, unless it is to open beside it. */
+  async show(sessionId?: string, { beside = false } = {}): Promise<void> {
     const asked = ++this.lastAsked;
-    const view = await (sessionId
-      ? this.server.request("orihon/session/open", { sessionId })
-      : this.server.request("orihon/session/new", {}));
-    // A session that stands alone and idle is replaced. Otherwise the two are open side by side.
-    const left = this.open.size === 1 && view.sessionId !== this.shownId ? this.shown : undefined;
-    this.open.set(view.sessionId, { state: view.state, meter: view.meter });
-    if (asked === this.lastAsked) {
-      this.shownId = view.sessionId;
-      this.absence = undefined;
-      this.views.fire(view);
-      if (left && !isWorking(left.state)) left.superseded = true;
-    }
-    this.settle();
+    const view = await this.fetch(sessionId);
+    const inFront = asked === this.lastAsked;
+    this.add(view, inFront, inFront && !beside ? this.aloneAndIdle : undefined);
+  }
+
+  /** Draws the session on show from its newest page, unless the user moves to another meanwhile. */
+  redraw(): void {
+    if (!this.shown) return;
+    this.reporting(
+      this.fetch(this.shownId).then((view) => {
+        if (view.sessionId === this.shown?.state.sessionId) this.add(view, true);
+      }),
+    );
   }
 
   /** Stops its work, and frees it for other windows. */
   async close(sessionId: string): Promise<void> {
     if (!this.open.delete(sessionId)) return;
-    if (sessionId === this.shownId) await this.show(this.tabs.at(-1)?.sessionId);
-    this.changes.fire();
-    await this.server.request("orihon/session/close", { sessionId });
+    const closed = this.server.request("orihon/session/close", { sessionId });
+    await Promise.all([closed, sessionId === this.shownId ? this.show(this.tabs.at(-1)?.sessionId) : this.settle()]);
+  }
+
+  private get aloneAndIdle(): string | undefined {
+    return this.open.size === 1 && this.shown && !isWorking(this.shown.state) ? this.shownId : undefined;
+  }
+
+  private fetch(sessionId?: string): Promise<SessionView> {
+    return sessionId
+      ? this.server.request("orihon/session/open", { sessionId })
+      : this.server.request("orihon/session/new", {});
+  }
+
+  /** All in one step, so that nobody sees the tabs with both sessions, or with neither. */
+  private add(view: SessionView, inFront: boolean, replaced?: string): void {
+    const { sessionId, state, meter } = view;
+    this.open.set(sessionId, { state, meter });
+    if (replaced && replaced !== sessionId && this.open.delete(replaced)) {
+      this.reporting(this.server.request("orihon/session/close", { sessionId: replaced }));
+    }
+    if (inFront) {
+      this.shownId = sessionId;
+      this.absence = undefined;
+      this.views.fire(view);
+    }
+    this.settle();
   }
 
   private follow(event: Event): void {
@@ -121,10 +154,10 @@ export class Sessions {
         session.ended = !shown;
         break;
       case "reset":
-        if (shown) this.reporting(this.show(event.sessionId));
+        if (shown) this.redraw();
         return;
       case "switched":
-        this.reporting(this.switchOver(session, event.to));
+        this.reporting(this.switchOver(event.sessionId, event.to));
         return;
       default:
         return;
@@ -132,58 +165,57 @@ export class Sessions {
     this.settle();
   }
 
-  /** The earlier session stays open only if it is still at work, as after `/new` in the middle of a turn. */
-  private async switchOver(earlier: OpenSession, to: string): Promise<void> {
-    earlier.superseded = true;
-    await (earlier === this.shown ? this.show(to) : this.openBehind(to));
-    const { sessionId } = earlier.state;
-    if (!this.isOpen(sessionId)) return this.settle();
-    // A handoff takes the turn along, and sends no more news of the session that it left.
-    const left = await this.openBehind(sessionId);
-    left.superseded = !isWorking(left.state);
-    this.settle();
-  }
-
-  private async openBehind(sessionId: string): Promise<OpenSession> {
-    const { state, meter } = await this.server.request("orihon/session/open", { sessionId });
-    const session = { state, meter };
-    this.open.set(sessionId, session);
-    return session;
+  /** A handoff takes the turn along, so the session that it left closes. `/new` is the same as New session. */
+  private async switchOver(from: string, to: string): Promise<void> {
+    const view = await this.fetch(to);
+    const inFront = from === this.shownId;
+    this.add(view, inFront, view.state.handedOffFrom === from ? from : inFront ? this.aloneAndIdle : undefined);
   }
 
   private settle(): void {
-    for (const [sessionId, { superseded, state }] of this.open) {
-      if (superseded && sessionId !== this.shownId && !isWorking(state)) this.reporting(this.close(sessionId));
-    }
-    // A session has a title once it has a message.
-    const worthReopening = this.shown?.state.title ? this.shownId : undefined;
-    if (this.shown && !this.server.demo && worthReopening !== this.remembered) {
-      void this.memory.update(REMEMBERED, worthReopening);
+    const layout = { tabs: this.tabs.map(({ sessionId, title }) => ({ sessionId, title })), shownId: this.shownId };
+    if (this.shown && !this.server.demo && !isDeepStrictEqual(layout, this.layout)) {
+      this.layout = layout;
+      void this.memory.update(LAYOUT, this.anyToReopen ? layout : undefined);
     }
     this.changes.fire();
   }
 
+  /** Every tab is open before one is shown: the chat takes a missing tab for one that the user has closed. */
   private async reopen(): Promise<void> {
-    const remembered = this.server.demo ? undefined : this.remembered;
+    const { tabs, shownId } = this.server.demo ? NO_LAYOUT : this.layout;
+    const asked = ++this.lastAsked;
+    this.open.clear();
     try {
-      await this.show(remembered).catch(async (error) => {
-        if (!remembered) throw error;
-        await this.show();
-        this.notices.fire({ ...noticeOf(error), level: "warning" });
-      });
+      for (const tab of tabs) if (asked === this.lastAsked) await this.reopenTab(tab);
+      if (asked !== this.lastAsked) return;
+      const view = await this.fetch(this.open.has(shownId) ? shownId : this.tabs.at(-1)?.sessionId);
+      if (asked === this.lastAsked) this.add(view, true);
     } catch (error) {
+      if (asked !== this.lastAsked) return;
       const notice = noticeOf(error);
       this.lose({ kind: "failed", notice: { ...notice, actions: [...notice.actions, "try_demo"] } });
     }
   }
 
+  private async reopenTab({ sessionId, title }: Layout["tabs"][number]): Promise<void> {
+    try {
+      this.add(await this.fetch(sessionId), false);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      if (title) this.notices.fire({ ...noticeOf(error), level: "warning" });
+    }
+  }
+
   private lose(absence: Absence): void {
+    this.lastAsked++;
     this.open.clear();
+    this.shownId = "";
     this.absence = absence;
     this.changes.fire();
   }
 
-  private reporting(work: Promise<void>): void {
+  private reporting(work: Promise<unknown>): void {
     work.catch((error) => this.notices.fire(noticeOf(error)));
   }
 }

@@ -1,27 +1,56 @@
-/** The message that is being written. There is one for the panel, so no change of session can lose it. */
+/** The messages that are being written, one for each tab. The draft of a tab that closes joins another, so none is lost. */
 
-import { batch, effect, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import type { Attachment } from "../shared/wire";
-import { isCommand } from "./commands";
 import { editor, keep, kept } from "./host";
-import { follow } from "./scroll";
-import { arrivals, request, state } from "./session";
+import { state, tabs } from "./session";
 
-export const text = signal(kept().draft ?? "");
-export const attachments = signal<Attachment[]>([]);
+export interface Draft {
+  text?: string;
+  attachments?: Attachment[];
+}
 
-effect(() => keep({ draft: text.value }));
+// By session. Text is kept at each key, so attachments, which can be large, are kept apart.
+const texts = signal(kept().drafts ?? {});
+export const attached = signal<Record<string, Attachment[]>>({});
+/** The session whose draft is in the input. While no session is on show, it is the last that was. */
+const owner = signal(kept().owner ?? "");
 
-export function setAttachments(all: Attachment[]): void {
-  attachments.value = all;
-  void editor("keepAttachments", all);
+export const text = computed(() => texts.value[owner.value] ?? "");
+export const attachments = computed(() => attached.value[owner.value] ?? []);
+
+effect(() => keep({ drafts: texts.value, owner: owner.value }));
+
+export function setText(value: string, sessionId = owner.value): void {
+  texts.value = withEntry(texts.value, sessionId, value);
+}
+
+export function setAttachments(all: Attachment[], sessionId = owner.value): void {
+  attached.value = withEntry(attached.value, sessionId, all);
+  void editor("keepAttachments", attached.value);
 }
 
 /** What the draft already holds stays, after the new text. */
-export function addToDraft(added: { text?: string; attachments?: Attachment[] }): void {
+export function addToDraft(added: Draft, sessionId = owner.value): void {
+  const heir = heirOf(sessionId);
   batch(() => {
-    if (added.text) text.value = [added.text, text.value].filter(Boolean).join("\n\n");
-    if (added.attachments?.length) setAttachments([...attachments.value, ...added.attachments]);
+    if (added.text) setText([added.text, texts.value[heir]].filter(Boolean).join("\n\n"), heir);
+    if (added.attachments?.length) setAttachments([...(attached.value[heir] ?? []), ...added.attachments], heir);
+  });
+}
+
+/** Puts the draft of the session on show in the input, and passes on those whose tabs have closed. */
+export function followTabs(): void {
+  const shown = state.value;
+  if (!shown || !hasTab(shown.sessionId)) return;
+  batch(() => {
+    owner.value = shown.sessionId;
+    if (shown.scripted) return; // The other tabs come back after the demo.
+    for (const sessionId of Object.keys({ ...texts.value, ...attached.value }).filter((id) => !hasTab(id))) {
+      addToDraft({ text: texts.value[sessionId], attachments: attached.value[sessionId] }, sessionId);
+      setText("", sessionId);
+      setAttachments([], sessionId);
+    }
   });
 }
 
@@ -29,27 +58,17 @@ export function focusDraft(): void {
   document.querySelector<HTMLElement>("#draft")?.focus();
 }
 
-export async function send(): Promise<void> {
-  // A command has no use for attachments, so they stay for the next message.
-  const command = isCommand(text.value);
-  const message = { text: text.value, attachments: command ? [] : attachments.value };
-  if (!state.value || (!message.text.trim() && !message.attachments.length)) return;
-  text.value = "";
-  if (message.attachments.length) setAttachments([]);
-  follow();
-
-  // The message is safe once it shows in the chat or the queue. If it never gets there, it comes back.
-  const earlier = arrivals.value;
-  try {
-    const { stopReason } = await request("orihon/session/prompt", message);
-    if (stopReason === "cancelled" && !command && arrivals.value === earlier) addToDraft(message);
-  } catch (error) {
-    if (arrivals.value === earlier) addToDraft(message);
-    throw error;
-  }
+function hasTab(sessionId: string): boolean {
+  return tabs.value.some((tab) => tab.sessionId === sessionId);
 }
 
-/** Enter, unless it makes a new line or confirms a word in an input method. */
-export function isSubmit(event: KeyboardEvent): boolean {
-  return event.key === "Enter" && !event.shiftKey && !event.isComposing;
+/** The session itself while it has a tab; then the one that it was handed off to; else the one on show. */
+function heirOf(sessionId: string): string {
+  if (hasTab(sessionId)) return sessionId;
+  return tabs.value.find(({ handedOffFrom }) => handedOffFrom === sessionId)?.sessionId ?? owner.value;
+}
+
+function withEntry<Value extends { length: number }>(all: Record<string, Value>, key: string, value: Value) {
+  const { [key]: _, ...others } = all;
+  return value.length ? { ...others, [key]: value } : others;
 }

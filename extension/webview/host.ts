@@ -13,7 +13,9 @@ export interface Place {
 }
 
 interface Kept {
-  draft?: string;
+  /** By session. */
+  drafts?: Record<string, string>;
+  owner?: string;
   place?: Place;
 }
 

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { learnCommands } from "./commands";
 import { App } from "./components/App";
-import { addToDraft, attachments, focusDraft } from "./draft";
+import { addToDraft, attached, focusDraft, followTabs } from "./draft";
 import { editor, Failure, listen } from "./host";
 import { absence, addNotice, contextShown, drawView, receive, request, state, tabs } from "./session";
 
@@ -12,6 +12,8 @@ listen((message) => {
       break;
     case "view":
       drawView(message.view);
+      tabs.value = message.tabs;
+      followTabs();
       void learnCommands();
       break;
     case "events":
@@ -22,9 +24,10 @@ listen((message) => {
       break;
     case "tabs":
       tabs.value = message.tabs;
+      followTabs();
       break;
     case "keptAttachments":
-      attachments.value = message.attachments;
+      attached.value = message.bySession;
       break;
     case "compose":
       addToDraft(message);

@@ -2,7 +2,7 @@
 
 import { batch, signal } from "@preact/signals";
 import type { Absence, Method, Notice, Tab } from "../shared/bridge";
-import type { Event, Item, Meter, Methods, SessionState, SessionView } from "../shared/wire";
+import type { Event, Item, Meter, Methods, SessionRef, SessionState, SessionView } from "../shared/wire";
 import { server } from "./host";
 
 export interface NoticeRow {
@@ -26,8 +26,8 @@ export const reply = signal(NO_REPLY);
 export const contextShown = signal(false);
 /** For screen readers. */
 export const announcement = signal("");
-/** Goes up when the server shows that it has a message of the user's, in the chat or in the queue. */
-export const arrivals = signal(0);
+/** Messages that were sent, and that the server has not yet shown in the chat or the queue. The oldest is first. */
+export const inTransit = new Set<SessionRef>();
 
 let notices = 0;
 
@@ -76,7 +76,8 @@ export function receive(events: Event[]): void {
 function apply(event: Event): void {
   switch (event.type) {
     case "item":
-      if (event.item.kind === "user") arrivals.value++;
+      // One that comes from the queue has arrived before.
+      if (event.item.kind === "user" && !state.value?.queue.length) noteArrival(event);
       putItem(event.item);
       break;
     case "delta":
@@ -93,7 +94,9 @@ function apply(event: Event): void {
       );
       break;
     case "state":
-      if (event.state.queue.length > (state.value?.queue.length ?? 0)) arrivals.value++;
+      for (const { key } of event.state.queue) {
+        if (!state.value?.queue.some((known) => known.key === key)) noteArrival(event);
+      }
       state.value = event.state;
       break;
     case "meter":
@@ -103,6 +106,12 @@ function apply(event: Event): void {
       announcement.value = rows.value.findLast((row) => row.kind === "assistant")?.markdown ?? "The turn has ended.";
       break;
   }
+}
+
+/** The server takes a session's messages in the order in which they were sent. */
+function noteArrival({ sessionId }: SessionRef): void {
+  const oldest = [...inTransit].find((sent) => sent.sessionId === sessionId);
+  if (oldest) inTransit.delete(oldest);
 }
 
 function putItem(item: Item): void {

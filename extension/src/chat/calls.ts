@@ -1,6 +1,6 @@
 /** What the chat's buttons do in the editor. */
 
-import { commands, type Disposable, env } from "vscode";
+import { commands, env } from "vscode";
 import type { NextStep } from "../../shared/bridge";
 import { findFile, openFile } from "../editor/files";
 import type { Snapshots } from "../editor/snapshots";
@@ -37,7 +37,8 @@ export function editorCalls(server: Server, sessions: Sessions, snapshots: Snaps
       return openFile(inWorkspace ?? used ?? path, line);
     },
     runCommand: (command) => commands.executeCommand(`orihon.${command}`),
-    showSession: (sessionId) => sessions.show(sessionId),
+    showSession: (sessionId) => sessions.show(sessionId, { beside: true }),
+    redraw: () => sessions.redraw(),
     closeSession: (sessionId) => sessions.close(sessionId),
     copy: (text) => env.clipboard.writeText(text),
     editSummary: async (entryId) => editSummary({ ...(await sessions.ref()), entryId }),
@@ -53,13 +54,17 @@ export function editorCalls(server: Server, sessions: Sessions, snapshots: Snaps
     },
 
     async openApproval(approvalId) {
-      const diff = await server.request("orihon/approval/diff", { ...(await sessions.ref()), approvalId });
+      const { sessionId } = await sessions.ready();
+      const diff = await server.request("orihon/approval/diff", { sessionId, approvalId });
       const editor = await snapshots.showDiff(diff, "proposed");
-      const watch: Disposable = sessions.changes.event(() => {
-        if (sessions.shown?.state.approvals.some(({ id }) => id === approvalId)) return;
+      const watch = sessions.changes.event(closeIfAnswered);
+      closeIfAnswered();
+
+      function closeIfAnswered(): void {
+        if (sessions.stateOf(sessionId)?.approvals.some(({ id }) => id === approvalId)) return;
         watch.dispose();
         editor.dispose();
-      });
+      }
     },
 
     async openTranscript(entryId) {

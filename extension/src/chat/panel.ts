@@ -12,7 +12,7 @@ import { Outbox } from "./outbox";
 import { page } from "./page";
 
 export const CHAT_VIEW = "orihon.chat";
-const ATTACHMENTS = "attachments";
+const ATTACHMENTS = "draftAttachments";
 
 export type OtherCalls = Omit<EditorCalls, "ready" | "keepAttachments">;
 
@@ -38,7 +38,7 @@ export class Panel implements WebviewViewProvider {
     this.calls = {
       ...calls,
       ready: () => this.greet(),
-      keepAttachments: (attachments) => context.workspaceState.update(ATTACHMENTS, attachments),
+      keepAttachments: (bySession) => context.workspaceState.update(ATTACHMENTS, bySession),
     };
     server.events.event((event) => this.forward(event));
     sessions.changes.event(() => this.drawFrame());
@@ -46,7 +46,7 @@ export class Panel implements WebviewViewProvider {
     sessions.views.event((view) => {
       if (!this.listening) return;
       this.drawn = view.sessionId;
-      this.outbox.post({ type: "view", view });
+      this.outbox.post({ type: "view", view, tabs: sessions.tabs });
       for (const { sessionId, message } of this.held.splice(0)) this.deliver(message, sessionId);
     });
   }
@@ -88,11 +88,10 @@ export class Panel implements WebviewViewProvider {
   private greet(): void {
     this.listening = true;
     this.drawn = this.drawnFrame = undefined;
-    this.outbox.post({ type: "keptAttachments", attachments: this.context.workspaceState.get(ATTACHMENTS, []) });
+    this.outbox.post({ type: "keptAttachments", bySession: this.context.workspaceState.get(ATTACHMENTS, {}) });
     this.drawFrame();
-    const shown = this.sessions.shown;
-    if (shown) this.sessions.show(shown.state.sessionId).catch((error) => this.notify(noticeOf(error)));
-    else void this.server.running();
+    this.sessions.redraw();
+    void this.server.running();
   }
 
   private drawFrame(): void {

@@ -20,8 +20,8 @@ export function sessionCommands(parts: Parts): Commands {
   const { server, sessions, panel } = parts;
 
   async function show(sessionId?: string): Promise<void> {
+    await panel.compose(); // First, so that the cursor is not taken from whatever the user does next.
     await sessions.show(sessionId);
-    await panel.compose();
   }
 
   async function rename({ sessionId, title: value }: Named): Promise<void> {

@@ -1,8 +1,8 @@
 /** Commands on the key, the endpoint, the demo and the server. */
 
 import { ConfigurationTarget, commands, window, workspace } from "vscode";
+import { confirm } from "../confirm";
 import { log } from "../log";
-import { API_KEY } from "../server/launch";
 import type { Commands, Parts } from "./parts";
 
 export function setupCommands({ context, server, sessions, panel }: Parts): Commands {
@@ -43,8 +43,8 @@ export function setupCommands({ context, server, sessions, panel }: Parts): Comm
         ignoreFocusOut: true,
       });
       if (key === undefined) return;
-      await (key.trim() ? context.secrets.store(API_KEY, key.trim()) : context.secrets.delete(API_KEY));
-      window.setStatusBarMessage(`$(check) Orihon's key is ${key.trim() ? "saved" : "removed"}`, 4000);
+      await server.setKey(key.trim() || null);
+      confirm(`Orihon's key is ${key.trim() ? "saved" : "removed"}`);
     },
 
     async setEndpoint() {
@@ -55,7 +55,9 @@ export function setupCommands({ context, server, sessions, panel }: Parts): Comm
         value: settings.get("baseUrl"),
         ignoreFocusOut: true,
       });
-      if (url !== undefined) await settings.update("baseUrl", url.trim() || undefined, ConfigurationTarget.Global);
+      if (url === undefined) return;
+      await settings.update("baseUrl", url.trim() || undefined, ConfigurationTarget.Global);
+      confirm(`Orihon's endpoint is ${url.trim() ? "saved" : "the default"}`);
     },
   };
 }

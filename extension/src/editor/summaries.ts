@@ -13,6 +13,7 @@ import {
   workspace,
 } from "vscode";
 import type { EntryRef } from "../../shared/wire";
+import { confirm } from "../confirm";
 import { inert } from "../inert";
 import { noticeOf } from "../problem";
 import type { Server } from "../server/server";
@@ -52,7 +53,7 @@ export class Summaries implements FileSystemProvider {
     const summary = await workspace.decode(content, { uri });
     await this.withEntry(uri, (entry) => this.server.request("orihon/entry/editSummary", { ...entry, summary }));
     this.saved = Date.now();
-    window.setStatusBarMessage("$(check) The next request has your summary", 4000);
+    confirm("The next request has your summary");
   }
 
   watch(): Disposable {
@@ -71,7 +72,7 @@ export class Summaries implements FileSystemProvider {
     const [entryId, sessionId = ""] = query.split(":");
     try {
       await this.sessions.ready();
-      if (!this.sessions.isOpen(sessionId)) await this.sessions.show(sessionId);
+      if (!this.sessions.stateOf(sessionId)) await this.sessions.show(sessionId, { beside: true });
       return await use({ sessionId, entryId: Number(entryId) });
     } catch (error) {
       throw new FileSystemError(inert(noticeOf(error).text));

@@ -23,12 +23,7 @@ export class Server {
   constructor(private readonly context: ExtensionContext) {
     context.subscriptions.push(
       // Each window hears of a new key, whichever one it was set in.
-      context.secrets.onDidChange(async () => {
-        if (!this.wanted) return;
-        const apiKey = (await context.secrets.get(API_KEY)) ?? null;
-        // A server that is not running gets the key when it starts.
-        await this.request("orihon/credentials/set", { apiKey }).catch((error) => log.warn(String(error)));
-      }),
+      context.secrets.onDidChange(async () => this.sendKey((await context.secrets.get(API_KEY)) ?? null)),
     );
   }
 
@@ -39,6 +34,12 @@ export class Server {
 
   async request<M extends Method>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["result"]> {
     return (await this.running()).request(method, params);
+  }
+
+  /** The server hears at once, so the user's very next request has the key, however slow the secret storage is. */
+  async setKey(apiKey: string | null): Promise<void> {
+    void this.sendKey(apiKey);
+    await (apiKey ? this.context.secrets.store(API_KEY, apiKey) : this.context.secrets.delete(API_KEY));
   }
 
   running(): Promise<ServerProcess> {
@@ -71,6 +72,11 @@ export class Server {
     const last = this.process;
     this.process = undefined;
     await (await last?.catch(() => undefined))?.stop();
+  }
+
+  /** A server that is not running gets the key when it starts. */
+  private async sendKey(apiKey: string | null): Promise<void> {
+    if (this.wanted) await this.request("orihon/credentials/set", { apiKey }).catch((error) => log.warn(String(error)));
   }
 
   private recover(problem: Problem): void {

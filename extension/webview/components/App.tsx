@@ -12,6 +12,7 @@ import { NoSession } from "./Welcome";
 
 export function App() {
   const shown = absence.value ? undefined : state.value;
+  const earlier = shown?.handedOffFrom;
   return (
     <main>
       {shown && <Tabs shownId={shown.sessionId} />}
@@ -26,6 +27,13 @@ export function App() {
         <Banner icon="lock" text="Another window has this session, so it is read-only here.">
           <Button kind="link" onClick={() => editor("takeStep", "fork")}>
             Fork session
+          </Button>
+        </Banner>
+      )}
+      {earlier && (
+        <Banner icon="history" text="Handed off from">
+          <Button kind="link" onClick={() => editor("showSession", earlier)}>
+            an earlier session
           </Button>
         </Banner>
       )}

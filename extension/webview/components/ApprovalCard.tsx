@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import type { AnswerParams, Approval } from "../../shared/wire";
-import { focusDraft, isSubmit } from "../draft";
+import { focusDraft } from "../draft";
 import { editor } from "../host";
 import { follow, place } from "../scroll";
+import { isSubmit } from "../send";
 import { contextShown, request, state } from "../session";
 import { Button, Icon, Output } from "./controls";
 

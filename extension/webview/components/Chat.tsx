@@ -22,9 +22,10 @@ export function Chat({ state }: { state: SessionState }) {
   const all = rows.value;
   useLayoutEffect(() => (scroller.current ? manageScroll(scroller.current) : undefined), []);
   useLayoutEffect(restore, [all]);
+  const overgrown = useComputed(() => rows.value.length > MAX_FOLLOWED_ROWS && !place.value).value;
   useLayoutEffect(() => {
-    if (all.length > MAX_FOLLOWED_ROWS && !place.peek()) void editor("showSession", state.sessionId);
-  }, [all.length]);
+    if (overgrown) void editor("redraw");
+  }, [overgrown]);
 
   const last = all.findLast(({ kind }) => kind !== "notice" && kind !== "fold");
   const canContinue = state.canContinue && !state.busy;

@@ -2,8 +2,9 @@ import { useComputed } from "@preact/signals";
 import type { PanelCommand } from "../../shared/bridge";
 import { MODES, THINKING } from "../../shared/choices";
 import type { Attachment, SessionState } from "../../shared/wire";
-import { attachments, focusDraft, send, setAttachments, text } from "../draft";
+import { attachments, focusDraft, setAttachments, text } from "../draft";
 import { editor } from "../host";
+import { send } from "../send";
 import { request } from "../session";
 import { Icon, IconButton } from "./controls";
 import { DraftInput } from "./DraftInput";
@@ -30,18 +31,7 @@ export function Composer({ state }: { state: SessionState | undefined }) {
           {state.busy && (
             <IconButton icon="stop-circle" label="Stop" onClick={() => request("orihon/session/cancel", {})} />
           )}
-          {(filled || !state.busy) && (
-            <button
-              type="button"
-              class="icon-button"
-              title="Send"
-              aria-label="Send"
-              disabled={!filled}
-              onClick={sendAndStay}
-            >
-              <Icon name="send" />
-            </button>
-          )}
+          {(filled || !state.busy) && <IconButton icon="send" label="Send" disabled={!filled} onClick={sendAndStay} />}
         </div>
       )}
     </div>

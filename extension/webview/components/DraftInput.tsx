@@ -1,8 +1,9 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { type Completion, complete, type Suggestion } from "../completion";
-import { isSubmit, send, text } from "../draft";
+import { setText, text } from "../draft";
 import { attachFrom } from "../paste";
+import { isSubmit, send } from "../send";
 import { rows } from "../session";
 import { allowWhatIsInSight } from "./ApprovalCard";
 import { Icon } from "./controls";
@@ -15,7 +16,7 @@ export function DraftInput({ placeholder }: { placeholder: string }) {
   const suggestions = completion.value?.suggestions ?? [];
 
   async function onInput({ value, selectionStart }: HTMLTextAreaElement) {
-    text.value = value;
+    setText(value);
     const found = await complete(value, selectionStart).catch(() => undefined);
     if (text.value !== value) return;
     completion.value = found;
@@ -27,7 +28,7 @@ export function DraftInput({ placeholder }: { placeholder: string }) {
     if (!element || !completion.value) return;
     // The suggestions may be a key or two behind the word.
     element.setRangeText(insert, completion.value.start, Math.max(completion.value.end, element.selectionStart), "end");
-    text.value = element.value;
+    setText(element.value);
     completion.value = undefined;
   }
 
@@ -50,7 +51,7 @@ export function DraftInput({ placeholder }: { placeholder: string }) {
       void send();
     } else if (event.key === "ArrowUp" && !text.value) {
       const last = rows.value.findLast((row) => row.kind === "user");
-      if (last && !last.clipped) text.value = last.text;
+      if (last && !last.clipped) setText(last.text);
     } else {
       return;
     }

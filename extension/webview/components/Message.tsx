@@ -4,7 +4,7 @@ import type { MessageTarget } from "../../shared/bridge";
 import type { AssistantItem, UserItem } from "../../shared/wire";
 import { editor } from "../host";
 import { state } from "../session";
-import { Button, Icon, IconButton, Spinner } from "./controls";
+import { Button, Chips, Icon, IconButton, Spinner } from "./controls";
 import { Disclosure } from "./Disclosure";
 import { Markdown } from "./Markdown";
 
@@ -20,15 +20,7 @@ export function UserMessage({ item }: { item: UserItem }) {
           Open the whole message
         </Button>
       )}
-      {item.attachments.length > 0 && (
-        <ul class="chips" aria-label="Attachments">
-          {item.attachments.map((label, index) => (
-            <li key={index} class="chip" title={label}>
-              <span class="clipped">{label}</span>
-            </li>
-          ))}
-        </ul>
-      )}
+      <Chips labels={item.attachments} />
     </Message>
   );
 }

@@ -1,22 +1,29 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { QueuedMessage } from "../../shared/wire";
-import { addToDraft, focusDraft, isSubmit } from "../draft";
-import { request } from "../session";
-import { Icon, IconButton } from "./controls";
+import { addToDraft, focusDraft } from "../draft";
+import { isSubmit } from "../send";
+import { request, state } from "../session";
+import { Chips, Icon, IconButton } from "./controls";
 
 export function Queued({ message }: { message: QueuedMessage }) {
   const [editing, setEditing] = useState(false);
-  if (editing) return <QueuedEditor message={message} onDone={() => setEditing(false)} />;
   const withdraw = () => request("orihon/queue/edit", { key: message.key, text: null });
   return (
-    <li class="line">
-      <Icon name="newline" />
-      <span class="tool-name">Queued</span>
-      <span class="clipped grow muted" title={message.text}>
-        {message.text}
-      </span>
-      <IconButton icon="edit" label="Edit queued message" onClick={() => setEditing(true)} />
-      <IconButton icon="close" label="Withdraw queued message" onClick={withdraw} />
+    <li class="queued">
+      {editing ? (
+        <QueuedEditor message={message} onDone={() => setEditing(false)} />
+      ) : (
+        <div class="line">
+          <Icon name="newline" />
+          <span class="tool-name">Queued</span>
+          <span class="clipped grow muted" title={message.text}>
+            {message.text}
+          </span>
+          <IconButton icon="edit" label="Edit queued message" onClick={() => setEditing(true)} />
+          <IconButton icon="close" label="Withdraw queued message" onClick={withdraw} />
+        </div>
+      )}
+      <Chips labels={message.attachments} />
     </li>
   );
 }
@@ -27,8 +34,9 @@ function QueuedEditor({ message: { key, text }, onDone }: { message: QueuedMessa
   useLayoutEffect(() => {
     input.current?.focus();
     input.current?.setSelectionRange(text.length, text.length);
-    // If the turn takes the message in mid-edit, the edit goes to the draft.
-    return () => addToDraft({ text: unsaved.current });
+    // If the turn takes the message in mid-edit, or the user moves to another tab, the edit goes to the draft.
+    const sessionId = state.value?.sessionId;
+    return () => addToDraft({ text: unsaved.current }, sessionId);
   }, []);
 
   async function onKeyDown(event: KeyboardEvent) {
@@ -42,16 +50,14 @@ function QueuedEditor({ message: { key, text }, onDone }: { message: QueuedMessa
   }
 
   return (
-    <li>
-      <textarea
-        ref={input}
-        aria-label="Queued message. Enter saves, and Escape cancels."
-        defaultValue={text}
-        onInput={({ currentTarget }) => {
-          unsaved.current = currentTarget.value;
-        }}
-        onKeyDown={onKeyDown}
-      />
-    </li>
+    <textarea
+      ref={input}
+      aria-label="Queued message. Enter saves, and Escape cancels."
+      defaultValue={text}
+      onInput={({ currentTarget }) => {
+        unsaved.current = currentTarget.value;
+      }}
+      onKeyDown={onKeyDown}
+    />
   );
 }

@@ -10,17 +10,16 @@ export function Spinner() {
   return <Icon name="loading" spin />;
 }
 
-export function IconButton({
-  icon,
-  label,
-  onClick,
-}: {
+interface IconButtonProps {
   icon: string;
   label: string;
+  disabled?: boolean;
   onClick(event: MouseEvent): unknown;
-}) {
+}
+
+export function IconButton({ icon, label, ...rest }: IconButtonProps) {
   return (
-    <button type="button" class="icon-button" title={label} aria-label={label} onClick={onClick}>
+    <button type="button" class="icon-button" title={label} aria-label={label} {...rest}>
       <Icon name={icon} />
     </button>
   );
@@ -48,6 +47,20 @@ export function Steps({ steps }: { steps: NextStep[] }) {
         </Button>
       ))}
     </div>
+  );
+}
+
+/** The names of a message's attachments. */
+export function Chips({ labels }: { labels: string[] }) {
+  if (!labels.length) return null;
+  return (
+    <ul class="chips" aria-label="Attachments">
+      {labels.map((label, index) => (
+        <li key={index} class="chip" title={label}>
+          <span class="clipped">{label}</span>
+        </li>
+      ))}
+    </ul>
   );
 }
 
