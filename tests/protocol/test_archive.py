@@ -190,3 +190,17 @@ def test_opening_a_session_brings_back_a_deleted_archive_before_anybody_asks(ori
     shutil.rmtree(workspace / ".orihon")
     orihon.open()
     wait_until(lambda: files_in(workspace / ".orihon") == files, "the archive")
+
+
+def test_a_stopped_write_through_a_link_to_a_secret_file_stays_out_of_the_archive(orihon, model, workspace):
+    (workspace / "settings").symlink_to(".env")
+    orihon.start(approvals=True)
+    model.script(call("write", path="settings", content="GREETING=unguessable"))
+    turn = orihon.begin_prompt("Go")
+    orihon.wait_for("state", lambda event: event["state"]["approvals"])
+    orihon.cancel()
+    assert turn.result()["stopReason"] == "cancelled"
+    orihon.prompt("/export")
+    (exported,) = (workspace / ".orihon" / "archive").glob("*/export.md")
+    assert "Calls `write`" in exported.read_text()
+    assert "unguessable" not in exported.read_text()

@@ -6,7 +6,7 @@ from threading import Event
 import pytest
 
 from harness import SUMMARY, RpcError, call, filler, say, wait_until
-from session.stored import said_by_user, with_short_tail
+from session.stored import log_of, said_by_user, with_short_tail
 
 
 def queued(orihon, count):
@@ -115,3 +115,39 @@ def test_cancelling_the_request_stops_a_command(orihon, model):
     model.wait_for("summary")
     orihon.notify("$/cancelRequest", id=compaction.id)
     wait_until(lambda: orihon.events_of("compaction_end", outcome="cancelled"), "the fold to end")
+
+
+def test_a_queued_messages_limit_counts_from_when_it_joins_the_turn(orihon, model, workspace):
+    (workspace / "a").write_text("text")
+    model.script(call("read", path="a").held(release := Event()))
+    model.otherwise = lambda _: call("read", path="a")
+    first = orihon.begin_prompt("Go", maxSteps=10)
+    model.wait_for()
+    second = orihon.begin_prompt("Then stop soon", maxSteps=2)
+    queued(orihon, 1)
+    release.set()
+    assert first.result()["error"]["message"] == second.result()["error"]["message"]
+    assert (len(model.turns), second.result()["error"]["isLimit"]) == (3, True)
+
+
+def test_each_queued_message_is_stored_once_and_too_many_are_refused(orihon, model, home):
+    model.script(say("Working").hanging())
+    orihon.begin_prompt("Go")
+    model.wait_for()
+    for number in range(1_000):
+        orihon.begin_prompt(f"<{number}>")
+    with pytest.raises(RpcError, match="1,000 messages are waiting"):
+        orihon.prompt("One more")
+    assert log_of(home, orihon.session_id).read_text().count("<0>") == 1
+    orihon.kill()
+    assert [each["text"] for each in orihon.restart()["state"]["queue"]] == [f"<{number}>" for number in range(1_000)]
+
+
+def test_a_turns_events_lie_between_the_states_that_begin_and_end_it(orihon):
+    orihon.prompt("Warm up")
+    orihon.events.clear()
+    orihon.prompt("Go")
+    states = [at for at, event in enumerate(orihon.events) if event["type"] == "state"]
+    work = [at for at, event in enumerate(orihon.events) if event["type"] in ("item", "delta", "meter")]
+    assert [orihon.events[at]["state"]["busy"] for at in (states[0], states[-1])] == [True, False]
+    assert states[0] < work[0] <= work[-1] < states[-1]

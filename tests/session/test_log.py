@@ -83,3 +83,15 @@ def test_a_log_that_an_editor_has_saved_loses_nothing(store):
     with closing(store.open(session.id)) as reopened:
         assert [message.entry.text for message in reopened.context.messages] == ["One", "Two"]
         assert not reopened.log.damaged
+
+
+@pytest.mark.parametrize("wrong_id", [0, -2, 40, 2**70])
+def test_a_damaged_id_costs_no_other_entry(store, wrong_id):
+    with closing(store.create()) as session:
+        for text in ("One", "Two", "Three", "Four"):
+            session.append(e.User(turn=1, text=text))
+    session.log.path.write_text(session.log.path.read_text().replace('"id":2,', f'"id":{wrong_id},'))
+    with closing(store.open(session.id)) as damaged:
+        damaged.append(e.User(turn=2, text="Five"))
+        assert damaged.log.damaged
+        assert [message.entry.text for message in damaged.context.messages] == ["One", "Three", "Four", "Five"]

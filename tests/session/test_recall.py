@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
+
 from orihon.session import entries as e
 from orihon.session.recall import recall
 from orihon.session.search_index import RANKED
@@ -46,3 +48,10 @@ def test_an_index_that_is_ahead_of_its_log_is_built_again(store):
     with closing(store.open(session.id)) as reopened:
         reopened.append(e.User(turn=2, text="Later"))
         assert (recall(reopened, "Later")[:6], recall(reopened, "Lost")[:7]) == ("turn 2", "Nothing")
+
+
+@pytest.mark.parametrize("query", ["parserefund", "header", "RefundHeader", "refund header", "http server", "Server"])
+def test_a_camel_case_name_is_found_by_its_start_and_by_its_words(store, query):
+    with closing(store.create()) as session:
+        session.append(e.User(turn=1, text="Look:\nparseRefundHeader(myHTTPServer)\nThanks"))
+        assert recall(session, query).splitlines()[1:] == ["  parseRefundHeader(myHTTPServer)"]

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from orihon.session.entries import User
+from orihon.session.entries import Pin, User
 from orihon.session.store import Store
 
 
@@ -47,3 +47,15 @@ def test_a_fork_gets_its_blobs_where_hard_links_are_refused(store, home, workspa
     with closing(store.fork(session.id)) as fork:
         store.delete(session.id)
         assert fork.blobs.read(blob) == b"content"
+
+
+def test_only_sessions_that_are_empty_old_and_closed_are_swept(store):
+    empty, recent, pinned, still_open = (store.create() for _ in range(4))
+    pinned.append(Pin(text="x"))
+    for session in empty, recent, pinned:
+        session.close()
+    for session in empty, pinned, still_open:
+        os.utime(session.log.path, (0, 0))
+    store.sweep()
+    still_open.close()
+    assert set(empty.folder.parent.iterdir()) == {recent.folder, pinned.folder, still_open.folder}

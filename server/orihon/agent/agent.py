@@ -43,7 +43,6 @@ class Agent:
         self.new_session, self._on_switch = new_session, on_switch
         self.between_steps = asyncio.Lock()  # A turn holds it for each step. Whatever edits the history takes it.
         self.turn: asyncio.Task[None] | None = None
-        self.dismissed_plan: int | None = None  # The turn end whose plan the user wants to keep working on.
         self.warned_of_undercount = False
         self._foreground: set[asyncio.Task[Any]] = set()
         self._stopping: set[asyncio.Task[Any]] = set()
@@ -151,6 +150,7 @@ class Agent:
         task.add_done_callback(self._foreground.discard)
         task.add_done_callback(lambda _: self.display.changed())
         self.display.changed()
+        self.display.publish()  # A client has to know of the work before it shows any of it, or Esc would do nothing.
         return task
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:

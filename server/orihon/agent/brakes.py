@@ -1,18 +1,12 @@
 """What ends a turn that the model would go on with: the client's limits, and a failure that repeats."""
 
-from typing import NamedTuple
-
 from orihon.agent.agent import Agent
+from orihon.agent.queue import Limits
 from orihon.errors import UserError
 from orihon.model.catalogue import price_of
 from orihon.session.entries import Block, Result
 
 MOST_REPEATS = 8
-
-
-class Limits(NamedTuple):
-    steps: int | None = None
-    dollars: float | None = None
 
 
 class LimitReached(UserError):
@@ -22,23 +16,19 @@ class LimitReached(UserError):
 class Brakes:
     """They last for one turn."""
 
-    def __init__(self, agent: Agent, limits: Limits) -> None:
-        self._agent, self._limits = agent, limits
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._limits: list[tuple[Limits, int, float]] = []  # Each with the steps and dollars before its message.
         self._logs = [agent.session.log]  # A handoff adds one, whose bill starts at nothing.
-        self._spent_before = self._spent()
         self._attempt: object = None
         self._repeats = 0
 
-    def before_step(self, steps: int) -> None:
-        agent, limits = self._agent, self._limits
-        if limits.steps is not None and steps >= limits.steps:
-            raise LimitReached(f"Stopped at the limit of {limits.steps} step(s).", "continue")
-        if limits.dollars is None:
-            return
-        if price_of(agent.model, agent.settings) is None:
-            raise UserError(f"A cost limit needs a price for {agent.model}. Add one under `prices`.", "open_settings")
-        if self._spent() - self._spent_before >= limits.dollars:
-            raise LimitReached(f"Stopped at the cost limit of ${limits.dollars:g}.", "continue")
+    def before_step(self, steps: int, joined: list[Limits]) -> None:
+        """`joined` has the limits of the messages that have just joined the turn. Each counts from here on."""
+        spent = self._spent()
+        self._limits += [(limits, steps, spent) for limits in joined]
+        for limits, steps_before, spent_before in self._limits:
+            self._require_within(limits, steps - steps_before, spent - spent_before)
 
     def after_batch(self, calls: list[Block]) -> None:
         newest = (message.entry for message in self._agent.session.context.messages[-len(calls) :])
@@ -53,6 +43,17 @@ class Brakes:
                 "continue",
                 "select_model",
             )
+
+    def _require_within(self, limits: Limits, steps: int, dollars: float) -> None:
+        agent = self._agent
+        if limits.steps is not None and steps >= limits.steps:
+            raise LimitReached(f"Stopped at the limit of {limits.steps} step(s).", "continue")
+        if limits.dollars is None:
+            return
+        if price_of(agent.model, agent.settings) is None:
+            raise UserError(f"A cost limit needs a price for {agent.model}. Add one under `prices`.", "open_settings")
+        if dollars >= limits.dollars:
+            raise LimitReached(f"Stopped at the cost limit of ${limits.dollars:g}.", "continue")
 
     def _spent(self) -> float:
         if self._agent.session.log is not self._logs[-1]:

@@ -8,9 +8,8 @@ from typing import Any, Literal, TypeVar
 
 from orihon.agent import commands, revisions
 from orihon.agent.agent import Agent
-from orihon.agent.brakes import Limits
 from orihon.agent.loop import failure_from, work
-from orihon.agent.queue import Ending
+from orihon.agent.queue import Ending, Limits
 from orihon.agent.state import has_plan
 from orihon.agent.unfinished import end_answered_turn
 from orihon.compaction.triggers import Trigger
@@ -46,8 +45,8 @@ async def prompt(agent: Agent, text: str, attachments: list[Attach], limits: Lim
         if attached is None:
             return Ending("cancelled")
         message = Pending(secrets.token_hex(4), text, attached)
-        ended = agent.queue.put(message, has_to_wait=agent.busy or agent.between_steps.locked())
-        _ensure_turn(agent, limits, is_new=True)
+        ended = agent.queue.put(message, limits, has_to_wait=agent.busy or agent.between_steps.locked())
+        _ensure_turn(agent, is_new=True)
     return await _answered(agent, ended)
 
 
@@ -59,17 +58,16 @@ async def resume(agent: Agent) -> Ending:
     if agent.session.context.is_answered and not agent.queue.messages:
         raise UserError("The last turn is finished. Send a message to go on.")
     ended = agent.queue.wait(secrets.token_hex(4))
-    _ensure_turn(agent, Limits(), is_new=agent.session.context.is_answered)
+    _ensure_turn(agent, is_new=agent.session.context.is_answered)
     return await _answered(agent, ended)
 
 
 async def answer_plan(agent: Agent, answer: Literal["approve", "approve_and_compact", "keep_planning"]) -> Ending:
     log, context = agent.session.log, agent.session.context
-    if agent.busy or not has_plan(agent) or not context.turn_end:
+    if agent.busy or not has_plan(agent):
         raise UserError("No plan is waiting for an answer.")
-    agent.dismissed_plan = context.turn_end.id
-    agent.display.changed()
     if answer == "keep_planning":
+        agent.record(Choice(mode="plan"))
         return Ending("end_turn")
     plan = next(reply for reply in log.on_branch(Assistant) if not reply.discarded)
     for earlier in [pin for pin in context.pins.values() if pin.is_plan]:
@@ -96,10 +94,10 @@ async def perform(agent: Agent, action: commands.Action) -> Ending:
     return Ending("end_turn", session_id=task.result())
 
 
-def _ensure_turn(agent: Agent, limits: Limits, *, is_new: bool) -> None:
+def _ensure_turn(agent: Agent, *, is_new: bool) -> None:
     if agent.turn is None:
         agent.look_around()
-        agent.turn = agent.begin(work(agent, limits, is_new=is_new))
+        agent.turn = agent.begin(work(agent, is_new=is_new))
 
 
 async def _answered(agent: Agent, ended: Awaitable[T]) -> T:

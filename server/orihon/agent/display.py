@@ -97,7 +97,8 @@ class Display:
         for call_id, text in self._unsent_output.items():
             self._send(ev.ToolOutputEvent(key=self._running[call_id].key, text=text))
         self._unsent_output = {}
-        for event in ev.StateEvent(state=self._state()), ev.MeterEvent(meter=meter_of(self._agent)):
+        # The state comes last, so that a client which sees the work end has its final meter.
+        for event in ev.MeterEvent(meter=meter_of(self._agent)), ev.StateEvent(state=self._state()):
             if (plain := msgspec.to_builtins(event)) != self._sent.get(type(event)):
                 self._sent[type(event)] = plain
                 self._send(event)

@@ -7,8 +7,8 @@ from itertools import groupby
 
 from orihon.agent import briefing
 from orihon.agent.agent import Agent
-from orihon.agent.brakes import Brakes, LimitReached, Limits
-from orihon.agent.queue import Ending
+from orihon.agent.brakes import Brakes, LimitReached
+from orihon.agent.queue import Ending, Limits
 from orihon.agent.step import Step
 from orihon.agent.unfinished import answer_open_calls, end_turn
 from orihon.errors import UserError
@@ -18,15 +18,15 @@ from orihon.session.events import NoticeEvent, TurnEndEvent
 logger = logging.getLogger(__name__)
 
 
-async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
-    step, brakes = Step(agent), Brakes(agent, limits)
+async def run_turn(agent: Agent, *, is_new: bool) -> StopReason:
+    step, brakes = Step(agent), Brakes(agent)
     while True:
         async with agent.between_steps:
             begins = is_new and not step.requests
             if begins and not agent.queue.messages:
                 return "cancelled"  # Its message was withdrawn while it waited.
-            await _catch_up(agent, begins_turn=begins)
-            brakes.before_step(step.replies)
+            joined = await _catch_up(agent, begins_turn=begins)
+            brakes.before_step(step.replies, joined)
             if not await step.make_room():
                 return "compacted"
             calls = await step.ask()
@@ -38,10 +38,10 @@ async def run_turn(agent: Agent, limits: Limits, *, is_new: bool) -> StopReason:
             brakes.after_batch(calls)
 
 
-async def work(agent: Agent, limits: Limits, *, is_new: bool) -> None:
+async def work(agent: Agent, *, is_new: bool) -> None:
     """Run turns for as long as messages wait. However one ends, the log is left whole and every sender is answered."""
     while True:
-        ending = await _ending_of(run_turn(agent, limits, is_new=is_new))
+        ending = await _ending_of(run_turn(agent, is_new=is_new))
         ending, was_stopped = await _wind_up(agent, ending)
         if was_stopped and agent.queue.messages:
             agent.queue.finish(ending._replace(stop_reason="cancelled"))
@@ -92,8 +92,8 @@ def failure_from(error: Exception) -> Failure:
     )
 
 
-async def _catch_up(agent: Agent, *, begins_turn: bool) -> None:
-    """Append all that the model has to hear before the next request: news, then the user's messages."""
+async def _catch_up(agent: Agent, *, begins_turn: bool) -> list[Limits]:
+    """Append what the model has yet to hear: news, then the user's messages, whose limits it returns."""
     session = agent.session
     answer_open_calls(agent)
     if session.context.setup is None:
@@ -101,12 +101,13 @@ async def _catch_up(agent: Agent, *, begins_turn: bool) -> None:
     turn = session.context.turn + begins_turn
     for note in list(briefing.news(agent.facts, session.context, turn)):
         agent.record(note)
-    agent.queue.deliver(turn)
+    joined = agent.queue.deliver(turn)
     if session.context.messages[-1].role == "assistant":
         agent.record(Note(turn=turn, text="Your reply stopped early. Go on from where it ended."))
     agent.surroundings.endpoints.require_settings()
     if session.archive.is_missing:
         await asyncio.to_thread(session.restore_archive)
+    return joined
 
 
 async def _run_batch(agent: Agent, calls: list[Block]) -> None:

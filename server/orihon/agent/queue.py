@@ -10,9 +10,12 @@ from msgspec.structs import replace
 
 from orihon.errors import UserError
 from orihon.session.entries import Failure, Pending, Queue, StopReason, User
+from orihon.session.log import Log
 
 if TYPE_CHECKING:
     from orihon.agent.agent import Agent
+
+MOST_WAITING = 1_000
 
 
 class Ending(NamedTuple):
@@ -21,22 +24,35 @@ class Ending(NamedTuple):
     session_id: str | None = None  # The session to go on in, if a command started another.
 
 
+class Limits(NamedTuple):
+    """A sender's, on the turn that its message joins."""
+
+    steps: int | None = None
+    dollars: float | None = None
+
+
 class MessageQueue:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self.intake = asyncio.Lock()  # Attachments take time to read, and messages must keep their order.
         self._waiters: dict[str, asyncio.Future[Ending]] = {}
+        self._limits: dict[str, Limits] = {}
         log = agent.session.log
-        saved = next(log.of_type(Queue), Queue(messages=[]))
-        since = takewhile(lambda user: user.id > saved.id, log.of_type(User)) if saved.messages else ()
+        saved, saved_at = _saved_in(log)
+        since = takewhile(lambda user: user.id > saved_at, log.of_type(User)) if saved else ()
         delivered = {user.key for user in since}
-        self.messages = [message for message in saved.messages if message.key not in delivered]
-        self.shown = bool(saved.messages)  # Whether the log, and so the user, has been told of a queue.
+        self.messages = [message for message in saved if message.key not in delivered]
+        self.shown = bool(saved)  # Whether the log, and so the user, has been told of a queue.
 
-    def put(self, message: Pending, *, has_to_wait: bool) -> asyncio.Future[Ending]:
-        if has_to_wait or self.shown:
+    def put(self, message: Pending, limits: Limits, *, has_to_wait: bool) -> asyncio.Future[Ending]:
+        if len(self.messages) >= MOST_WAITING:
+            raise UserError(f"{MOST_WAITING:,} messages are waiting already. Send this one once the model has them.")
+        if self.shown:
+            self._agent.record(Queue(messages=[message], adds=True))
+        elif has_to_wait:
             self.save([*self.messages, message])
         self.messages.append(message)
+        self._limits[message.key] = limits
         return self.wait(message.key)
 
     def wait(self, key: str) -> asyncio.Future[Ending]:
@@ -44,12 +60,14 @@ class MessageQueue:
         self._waiters[key] = asyncio.get_running_loop().create_future()
         return self._waiters[key]
 
-    def deliver(self, turn: int) -> None:
+    def deliver(self, turn: int) -> list[Limits]:
+        joined = [limits for message in self.messages if (limits := self._limits.get(message.key))]
         while self.messages:
             message = self.messages[0]
             self._agent.record(User(turn=turn, text=message.text, attached=message.attached, key=message.key))
             del self.messages[0]
         self.save([])
+        return joined
 
     def edit(self, key: str, text: str | None) -> None:
         """None, or blank text, withdraws the message."""
@@ -76,5 +94,18 @@ class MessageQueue:
 
     def _resolve(self, keys: list[str], ending: Ending) -> None:
         for key in keys:
+            self._limits.pop(key, None)
             if (waiter := self._waiters.pop(key, None)) and not waiter.done():
                 waiter.set_result(ending)
+
+
+def _saved_in(log: Log) -> tuple[list[Pending], int]:
+    """The messages that the log lists as waiting, and the entry from which it lists them."""
+    newest_first: list[Pending] = []
+    saved_at = 0
+    for entry in log.of_type(Queue):
+        newest_first += reversed(entry.messages)
+        saved_at = entry.id
+        if not entry.adds:
+            break
+    return newest_first[::-1], saved_at

@@ -80,5 +80,5 @@ def _destination(agent: Agent, entry: e.Said | e.Compaction) -> int | None:
     if isinstance(entry, e.User):
         return log.stubs[entry.id].parent_id
     # A final answer takes its turn's end along, so that the turn counts as finished.
-    ends = (stub.id for stub in log.stubs_of(e.TurnEnd) if stub.parent_id == entry.id)
+    ends = (stub.id for stub in log.stubs.of(e.TurnEnd) if stub.parent_id == entry.id)
     return next(ends, entry.id) if isinstance(entry, e.Assistant) else entry.id

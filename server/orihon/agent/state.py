@@ -48,12 +48,12 @@ def state_of(agent: Agent, folding: str | None, retrying: str | None) -> ev.Sess
 
 
 def has_plan(agent: Agent) -> bool:
-    """Whether the latest turn ended in plan mode with an answer that the user has not acted on."""
+    """Whether the latest turn ended in plan mode with an answer, and the user has chosen no mode since."""
     context = agent.session.context
     was_planning = agent.mode == "plan" and bool(context.told.get("mode")) and agent.surroundings.configuration.trusted
     return (
         was_planning
         and context.turn_end is not None
         and context.is_answered
-        and context.turn_end.id != agent.dismissed_plan
+        and context.turn_end.id > context.mode_chosen_at
     )

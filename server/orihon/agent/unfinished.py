@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from orihon.session import changes
 from orihon.session.context import SAID
 from orihon.session.entries import Assistant, Failure, Outcome, Result, StopReason, ThinkingDropped, TurnEnd
-from orihon.tools.places import is_secret
+from orihon.tools.places import is_path, locate
 from orihon.tools.shell import names_secret_file
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ def answer_open_calls(agent: Agent, text: str = INTERRUPTED) -> None:
         so_far = agent.display.output_so_far(call["id"])
         outcome = Outcome(text=f"{text}\nIts latest output:\n{so_far}" if so_far else text, is_error=True)
         target = agent.toolbox.target(call)
-        outcome.secret = is_secret(target) or names_secret_file(agent.tool_host, target)
+        is_secret_file = is_path(target) and locate(agent.tool_host, target).secret
+        outcome.secret = is_secret_file or names_secret_file(agent.tool_host, target)
         agent.record(Result(turn=context.turn, call_id=call["id"], tool=call["name"], target=target, outcome=outcome))
 
 
@@ -37,7 +38,7 @@ def end_turn(agent: Agent, stop_reason: StopReason, error: Failure | None = None
 def recover(agent: Agent) -> None:
     """Make a session that has just been opened fit to go on."""
     log, context = agent.session.log, agent.session.context
-    dropped_at = max((stub.start for stub in log.stubs_of(ThinkingDropped)), default=-1)
+    dropped_at = max((stub.start for stub in log.stubs.of(ThinkingDropped)), default=-1)
     if max(log.damaged, default=-1) > dropped_at and any(message.thinks for message in context.messages):
         agent.record(ThinkingDropped())  # Its signatures cover what was lost, so the endpoint would refuse them.
     _end_interrupted_turn(agent)

@@ -22,7 +22,10 @@ class Workbench:
         return set(self._agents.values())
 
     def new(self) -> Agent:
-        return self._adopt(self.surroundings.store.create())
+        store = self.surroundings.store
+        agent = self._adopt(store.create())
+        agent.spawn(asyncio.to_thread(store.sweep))
+        return agent
 
     def agent(self, session_id: str) -> Agent:
         """The one that works on a session, or on the session to which that was handed off."""

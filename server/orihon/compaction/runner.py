@@ -39,11 +39,10 @@ class Run:
         context = host.session.context
         self._basis = (context.fold and context.fold.id, context.summary)
         self._ended = False
-        self._summariser = plan.cut and Summariser(
-            host, trigger, plan.cut, trigger.focus, strategy == "handoff", self._report
-        )
+        # Not an attribute: it refers back to this, and that cycle would keep the whole old context in memory.
+        summariser = Summariser(host, trigger, plan.cut, strategy == "handoff", self._report) if plan.cut else None
         host.emit(CompactionStartEvent(trigger=trigger.kind, background=not trigger.wait and plan.cut is not None))
-        self.prepared = asyncio.create_task(self._prepare())
+        self.prepared = asyncio.create_task(self._prepare(summariser))
 
     def cancel(self) -> None:
         self.prepared.cancel()
@@ -85,14 +84,14 @@ class Run:
             self._host.spawn(told)
         return entry
 
-    async def _prepare(self) -> Digest:
+    async def _prepare(self, summariser: Summariser | None) -> Digest:
         verdict = await self._host.hooks.before(self.trigger, self._strategy)
         if verdict.veto is not None:
             why = f": {verdict.veto}" if verdict.veto else ""
             raise Vetoed(f"The session_before_compact hook cancelled the compaction{why}")
-        if not (summariser := self._summariser):
+        if not summariser:
             return Digest("reclaim")
-        summariser.focus = "\n".join(filter(None, (summariser.focus, verdict.focus)))
+        summariser.focus = "\n".join(filter(None, (self.trigger.focus, verdict.focus)))
         must_shrink = self.trigger.kind == "overflow"
         if not summariser.cut.leaving or self.trigger.rung > BARE_FROM_RUNG:
             return await bare(summariser)

@@ -42,9 +42,9 @@ class Summariser:
     host: Host
     trigger: Trigger
     cut: Cut
-    focus: str
     is_handoff: bool
     report: Callable[[str], None]
+    focus: str = ""
 
     def __post_init__(self) -> None:
         # The session goes on while this runs, so it works from the context as it is now.

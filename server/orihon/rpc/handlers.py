@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 
 from orihon.agent import conversation, reports, revisions, rewind
 from orihon.agent.agent import Agent
-from orihon.agent.brakes import Limits
 from orihon.agent.commands import COMMANDS
-from orihon.agent.queue import Ending
+from orihon.agent.queue import Ending, Limits
 from orihon.agent.workbench import Workbench
 from orihon.compaction.limits import meter_of
 from orihon.compaction.triggers import Trigger

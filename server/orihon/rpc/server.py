@@ -20,8 +20,8 @@ from pygls.uris import to_fs_path
 
 from orihon import VERSION
 from orihon.agent import conversation
-from orihon.agent.brakes import Limits
 from orihon.agent.loop import failure_from
+from orihon.agent.queue import Limits
 from orihon.agent.surroundings import Surroundings
 from orihon.agent.workbench import Workbench
 from orihon.config.folders import state_folder

@@ -64,7 +64,7 @@ class Archive:
 
     def folds(self) -> list[Compaction]:
         """Those of every branch that have a transcript, oldest first, without their texts."""
-        stubs = self._log.stubs_of(Compaction)
+        stubs = [*self._log.stubs.of(Compaction)][::-1]
         for stub in stubs:
             if stub.id not in self._folds:
                 fold = next(self._log.of_type(Compaction, [stub]), None)
@@ -86,7 +86,7 @@ class Archive:
 
     @property
     def is_missing(self) -> bool:
-        return bool(self._log.whole_outputs or self._log.stubs_of(Compaction)) and not self._has(INDEX)
+        return bool(self._log.whole_outputs or any(self._log.stubs.of(Compaction))) and not self._has(INDEX)
 
     def restore(self) -> None:
         """Make it again if it is missing. The index comes last, since it is the sign that all is there."""
@@ -131,7 +131,7 @@ class Archive:
 
     def _said_between(self, first: int, last: int) -> Iterator[Said]:
         """The messages on the branch that leads to `last`, from `first` on. It saves the files that they point to."""
-        stubs = takewhile(lambda stub: stub.id >= first, self._log.ancestry(self._log.at_or_before(last)))
+        stubs = takewhile(lambda stub: stub.id >= first, self._log.ancestry(self._log.stubs.at_or_before(last)))
         for stub in reversed(list(stubs)):
             entry = self._log.read(stub.id) if stub.type in SAID else None
             if isinstance(entry, Said) and not (isinstance(entry, Assistant) and entry.discarded):

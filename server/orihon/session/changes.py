@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from orihon.session.entries import Change, Result
-from orihon.session.log import Log, Stub
+from orihon.session.log import Log
+from orihon.session.stubs import Stub
 
 
 def in_turn(log: Log, last: int | None) -> list[Change]:

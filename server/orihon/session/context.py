@@ -5,13 +5,14 @@ edit (an entry that changes what was sent before) calls for deriving it again. W
 are valid for the API once `open_calls` is empty.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, takewhile
 
 import msgspec
 
 from orihon.session import entries as e
 from orihon.session.blobs import Blobs
-from orihon.session.log import Log, Stub
+from orihon.session.log import Log
 from orihon.session.messages import (
     Message,
     assistant_message,
@@ -20,14 +21,15 @@ from orihon.session.messages import (
     result_message,
     user_message,
 )
+from orihon.session.stubs import Stub
 from orihon.session.text import estimate_tokens
 
-EDITS = (e.Setup, e.Compaction, e.Undo, e.SummaryEdit, e.ThinkingDropped, e.Branch)
 PINS = "pins"  # The topic under which the model is told of pins.
 SAID = frozenset({"user", "note", "assistant", "result"})
-# These stay in force across a fold.
-_LASTING = frozenset({"pin", "unpin", "choice", "refusal"})
-_BREAK_THE_PREFIX = frozenset({"setup", "compaction", "undo", "summary_edit", "thinking_dropped"})
+_LASTING = (e.Pin, e.Unpin, e.Choice, e.Refusal)  # All of these stay in force across a fold,
+_LATEST_LASTS = (e.Setup, e.TodoList, e.TurnEnd)  # and the latest of each of these.
+_BREAK_THE_PREFIX = (e.Setup, e.Compaction, e.Undo, e.SummaryEdit, e.ThinkingDropped)
+EDITS = (*_BREAK_THE_PREFIX, e.Branch)
 # No tokenizer counts under half of our estimate, or over three times it.
 LEAST_RATIO, MOST_RATIO = 0.5, 3.0
 
@@ -49,6 +51,7 @@ class Context:
         self.turn = 0
         self.turn_end: e.TurnEnd | None = None  # None while the turn is open.
         self.choice = e.Choice()
+        self.mode_chosen_at = 0
         self.pins: dict[int, e.Pin] = {}
         self.todos: list[e.Todo] = []
         self.told: dict[str, str] = {}
@@ -195,6 +198,8 @@ class Context:
         for name in ("model", "thinking", "mode", "full_window"):
             if (value := getattr(choice, name)) is not None:
                 setattr(self.choice, name, value)
+        if choice.mode:
+            self.mode_chosen_at = choice.id
         if choice.model:
             self.windows.pop(choice.model, None)  # Choosing a model again is how a user clears a learnt window.
 
@@ -206,57 +211,48 @@ class Context:
 
 
 def derive(log: Log, blobs: Blobs, imagined: Sequence[e.AnyEntry] = ()) -> Context:
-    """The context at the log's head, or as it would be with `imagined` entries after it."""
-    extra: dict[int, e.AnyEntry] = {}
-    branch = log.branch
-    for entry in imagined:
-        entry.id = (log.head or 0) + len(extra) + 1
-        extra[entry.id] = entry
-        branch.append(Stub(str(entry.__struct_config__.tag), entry.id))
-
-    def read(entry_id: int) -> e.AnyEntry | None:
-        return extra.get(entry_id) or log.read(entry_id)
-
+    """The context at the log's head, or as it would be with `imagined` edits after it."""
+    for entry_id, entry in enumerate(imagined, (log.head or 0) + 1):
+        entry.id = entry_id
     context = Context(blobs)
-    _find_fold(context, branch, read)
-    for stub in live_stubs(context, branch):
-        if entry_read := read(stub.id):
-            context.add(entry_read)
+    edits = (log.read(stub.id) for stub in log.stubs_on_branch(*_BREAK_THE_PREFIX))
+    _find_fold(context, chain(reversed(imagined), filter(None, edits)))
+    for entry in chain(filter(None, (log.read(stub.id) for stub in live_stubs(context, log))), imagined):
+        context.add(entry)
     if not context.last_reply:  # The tail has no reply, but the endpoint still counts as it did.
-        for reply in log.of_type(e.Assistant, (stub for stub in reversed(branch) if stub.tokens)):
+        counted = (stub for stub in log.stubs_on_branch(e.Assistant) if stub.tokens)
+        for reply in islice(log.of_type(e.Assistant, counted), 1):
             context.calibrate(reply.usage.prompt if reply.usage else 0, reply.estimate)
-            break
     return context
 
 
-def live_stubs(context: Context, branch: list[Stub]) -> list[Stub]:
-    """The entries of a branch, oldest first, on which its context depends."""
-    fold = context.fold
-    start = context.first_kept_id
-    newest = {stub.type: stub.id for stub in branch}
-    also = {newest.get(kind) for kind in ("setup", "todos", "turn_end")} | set(fold.request_ids if fold else ())
-    return [
-        stub
-        for stub in branch
-        if (stub.id >= start or stub.id in also or stub.type in _LASTING) and stub.id not in context.undone
-    ]
+def live_stubs(context: Context, log: Log) -> list[Stub]:
+    """The entries of the branch, oldest first, on which its context depends."""
+    stubs = chain(
+        takewhile(lambda stub: stub.id >= context.first_kept_id, log.ancestry(log.head)),
+        filter(None, map(log.stubs.get, context.fold.request_ids if context.fold else ())),
+        log.stubs_on_branch(*_LASTING),
+        *(islice(log.stubs_on_branch(kind), 1) for kind in _LATEST_LASTS),
+    )
+    live = {stub.id: stub for stub in stubs if stub.id not in context.undone}
+    return sorted(live.values(), key=lambda stub: stub.start)
 
 
-def _find_fold(context: Context, branch: list[Stub], read: Callable[[int], e.AnyEntry | None]) -> None:
+def _find_fold(context: Context, edits: Iterable[e.AnyEntry]) -> None:
     """Walk back through the edits, to the fold that is in force."""
     summaries: dict[int, str] = {}
-    for stub in reversed(branch):
-        if stub.type not in _BREAK_THE_PREFIX or stub.id in context.undone:
+    for edit in edits:
+        if edit.id in context.undone:
             continue
-        context.last_edit = context.last_edit or stub.id
-        match read(stub.id):
+        context.last_edit = context.last_edit or edit.id
+        match edit:
             case e.Undo(target=target):
                 context.undone.add(target)
             case e.SummaryEdit(target=target, summary=summary):
                 summaries.setdefault(target, summary)
-            case e.Compaction() as compaction:
-                context.latest_compaction = context.latest_compaction or compaction
-                context.placeholders = compaction.placeholders | context.placeholders
-                if compaction.first_kept_entry_id is not None:
-                    context.open_with(compaction, summaries.get(compaction.id, compaction.summary))
+            case e.Compaction():
+                context.latest_compaction = context.latest_compaction or edit
+                context.placeholders = edit.placeholders | context.placeholders
+                if edit.first_kept_entry_id is not None:
+                    context.open_with(edit, summaries.get(edit.id, edit.summary))
                     return

@@ -273,6 +273,7 @@ class Queue(Entry, tag="queue", kw_only=True):
     """The messages that now wait for the turn."""
 
     messages: list[Pending]
+    adds: bool = False  # They wait behind those of the previous such entry, rather than in their place.
 
 
 class Label(Entry, tag="label", kw_only=True):

@@ -130,10 +130,9 @@ def _details(entry: e.Compaction) -> list[str]:
 def tree(log: Log, context: Context) -> list[TreeNode]:
     """It reads the whole log, so call it in a thread."""
     labels = {label.target: label.label for label in [*log.of_type(e.Label)][::-1]}
-    on_branch = {stub.id for stub in log.branch}
     nodes: list[TreeNode] = []
     nearest: dict[int | None, int | None] = {None: None}  # Entry -> itself if it is a node, else its nearest node.
-    for stub in list(log.stubs.values()):
+    for stub in sorted(log.stubs.values(), key=lambda stub: stub.start):
         nearest[stub.id] = parent = nearest[stub.parent_id]
         entry = log.read(stub.id) if stub.type in _SHOWN else None
         if isinstance(entry, e.User | e.Result | e.Compaction) or (
@@ -148,8 +147,8 @@ def tree(log: Log, context: Context) -> list[TreeNode]:
                     turn=entry.turn,
                     text=one_line(entry),
                     label=labels.get(stub.id) or None,
-                    on_branch=stub.id in on_branch,
-                    folded=stub.id in on_branch and stub.id < context.first_kept_id,
+                    on_branch=log.is_on_branch(stub.id),
+                    folded=log.is_on_branch(stub.id) and stub.id < context.first_kept_id,
                 )
             )
     return nodes

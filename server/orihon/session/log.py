@@ -3,32 +3,21 @@
 import codecs
 import errno
 import os
-import sys
 import threading
 import time
-from bisect import bisect_right
-from collections import defaultdict
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
 from orihon.errors import UserError
 from orihon.session.entries import FORMAT_VERSION, AnyEntry, Entry, Header, Usage
+from orihon.session.stubs import LAST_ID, Stub, Stubs, index_in, type_of
 
 E = TypeVar("E", bound=AnyEntry)
-
-
-class Stub(msgspec.Struct, gc=False):
-    type: str
-    id: int
-    parent_id: int | None = None
-    start: int = 0
-    length: int = 0
-    tokens: int = 0  # The context's size after it, where the entry tells.
-    dollars: float = 0
 
 
 class _Marks(msgspec.Struct, gc=False):
@@ -40,7 +29,7 @@ class _Outline(msgspec.Struct, rename="camel", gc=False):
     """The few fields that a scan decodes. Skipping the rest is what makes a large log open quickly."""
 
     type: str
-    id: int
+    id: Annotated[int, msgspec.Meta(gt=0, le=LAST_ID)]
     parent_id: int | None = None
     usage: Usage | None = None
     tokens_after: int = 0
@@ -72,19 +61,17 @@ class Log:
     def __init__(self, path: Path, *, writable: bool) -> None:
         self.path = path
         self.header = Header(version=FORMAT_VERSION, session_id=path.parent.name, timestamp=0)
-        self.stubs: dict[int, Stub] = {}
+        self.stubs = Stubs()
         self.head: int | None = None
         self.spent = Usage()
         self.secret_ids: list[int] = []  # The entries that involve a secret file.
         self.whole_outputs: list[str] = []  # The blobs of the outputs that were cut.
         self.damaged: set[int] = set()  # Where in the file a line is unreadable or missing.
         self.body_start = self.size = 0
-        self._by_type: defaultdict[str, list[Stub]] = defaultdict(list)
-        self._branch: list[Stub] = []
         self._next_id = 1
         self._seeking = threading.Lock()
         ends_in_newline = self._scan()
-        self._branch = [*self.ancestry(self.head)][::-1]
+        self._find_branch()
         self._separator = b"" if ends_in_newline else b"\n"
         self._file = path.open("r+b" if writable else "rb", buffering=0)
         if writable and path.stat().st_size > self.size:
@@ -108,9 +95,9 @@ class Log:
         self._separator = b""
         self._index(_decode_outline(line), len(line))
         if parent is None:
-            self._branch.append(self.stubs[entry.id])
+            self._branch.append(entry.id)
         else:
-            self._branch = [*self.ancestry(entry.id)][::-1]
+            self._find_branch()
         return entry
 
     def sync(self) -> None:
@@ -138,12 +125,10 @@ class Log:
     @property
     def branch(self) -> list[Stub]:
         """From the root to the head."""
-        return self._branch.copy()
+        return [self.stubs[entry_id] for entry_id in self._branch]
 
     def is_on_branch(self, entry_id: int) -> bool:
-        branch = self._branch
-        at = bisect_right(branch, entry_id, key=lambda stub: stub.id)
-        return at > 0 and branch[at - 1].id == entry_id
+        return index_in(self._branch, entry_id) is not None
 
     def ancestry(self, entry_id: int | None) -> Iterator[Stub]:
         """That entry, its parent, and so on to the root."""
@@ -151,26 +136,23 @@ class Log:
             yield stub
             entry_id = stub.parent_id
 
-    def at_or_before(self, entry_id: int) -> int | None:
-        """That entry or, if its line is lost, the sound one that was written before it."""
-        if entry_id in self.stubs:
-            return entry_id
-        return next((at for at in reversed(self.stubs.copy()) if at < entry_id), None)
-
-    def stubs_of(self, kind: type[Entry]) -> list[Stub]:
-        """Those of every branch, oldest first."""
-        return self._by_type[str(kind.__struct_config__.tag)].copy()
-
     def of_type(self, kind: type[E], stubs: Iterable[Stub] | None = None) -> Iterator[E]:
         """The entries of one type among `stubs`. By default, those of every branch, newest first."""
-        tag = kind.__struct_config__.tag
-        for stub in reversed(self.stubs_of(kind)) if stubs is None else stubs:
+        tag = type_of(kind)
+        for stub in self.stubs.of(kind) if stubs is None else stubs:
             if stub.type == tag and isinstance(entry := self.read(stub.id), kind):
                 yield entry
 
     def on_branch(self, kind: type[E]) -> Iterator[E]:
         """Newest first."""
-        return self.of_type(kind, (stub for stub in reversed(self.stubs_of(kind)) if self.is_on_branch(stub.id)))
+        return self.of_type(kind, self.stubs_on_branch(kind))
+
+    def stubs_on_branch(self, *kinds: type[Entry]) -> Iterator[Stub]:
+        """Newest first."""
+        return (stub for stub in self.stubs.of(*kinds) if self.is_on_branch(stub.id))
+
+    def _find_branch(self) -> None:
+        self._branch = array("q", sorted(stub.id for stub in self.ancestry(self.head)))
 
     def _scan(self) -> bool:
         """Whether what it kept ends in a newline."""
@@ -206,13 +188,13 @@ class Log:
         return True
 
     def _index(self, outline: _Outline, length: int) -> None:
-        if outline.id in self.stubs:
+        if outline.id < self._next_id and outline.id in self.stubs:
             raise msgspec.DecodeError("a second entry with this id")
-        stub = Stub(sys.intern(outline.type), outline.id, outline.parent_id, self.size, length, outline.tokens_after)
-        if stub.parent_id is not None and stub.parent_id not in self.stubs:
-            if stub.parent_id >= self._next_id:  # No damaged line accounts for it.
+        stub = Stub(outline.type, outline.id, outline.parent_id, self.size, length, outline.tokens_after)
+        if stub.parent_id is not None and stub.parent_id != self.head and stub.parent_id not in self.stubs:
+            if stub.parent_id >= self._next_id or not self.damaged:  # No damaged line accounts for it.
                 self.damaged.add(self.size)
-            stub.parent_id = self.at_or_before(stub.parent_id)
+            stub.parent_id = self.stubs.at_or_before(stub.parent_id)
         if usage := outline.usage:
             stub.tokens = usage.prompt + usage.output if outline.type == "assistant" else 0
             if stub.id > self.header.inherited:  # The rest is on the earlier session's bill.
@@ -223,8 +205,7 @@ class Log:
                 self.secret_ids.append(stub.id)
             elif marks.whole:
                 self.whole_outputs.append(marks.whole)
-        self.stubs[stub.id] = stub
-        self._by_type[stub.type].append(stub)
+        self.stubs.add(stub)
         self.head = stub.id
         self._next_id = max(self._next_id, stub.id + 1)
         self.size += length

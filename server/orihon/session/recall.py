@@ -9,7 +9,7 @@ from typing import NamedTuple
 from orihon.session import entries as e
 from orihon.session.archive import file_name
 from orihon.session.history import one_line
-from orihon.session.search_index import CHUNK, UNSPACED, chunk_text, matches, spaced
+from orihon.session.search_index import CHUNK, UNSPACED, chunk_text, matches, spaced, unhumped
 from orihon.session.session import Session
 from orihon.session.transcript import anchor
 
@@ -35,7 +35,7 @@ def recall(session: Session, query: str) -> str:
         return "Give some words to look for: a name, a path, or part of an error."
     search = _Search(session, words)
     phrases = list(map(_phrase, words))  # Only letters and digits get into an expression, so the text is never syntax.
-    every_word = " AND ".join(f'"{phrase}"' + "*" * _may_go_on(phrase) for phrase in phrases)
+    every_word = " AND ".join(map(_either_spelling, phrases))
     exact = search.best([f'"{" ".join(phrases)}"'], [every_word])
     lines = list(map(search.describe, exact))
     # The user's own question is in the context and has all of the words. It must not hide what left.
@@ -93,13 +93,19 @@ def _scopes(session: Session) -> Iterator[tuple[Session, Callable[[int], bool]]]
     """The session's branch, then what each earlier session had at its handoff and did not pass on."""
     yield session, session.log.is_on_branch
     for later, earlier in pairwise(session.lineage()):
-        handed_off_at = earlier.log.at_or_before(later.log.header.inherited)
+        handed_off_at = earlier.log.stubs.at_or_before(later.log.header.inherited)
         ids = {stub.id for stub in earlier.log.ancestry(handed_off_at) if stub.id not in later.log.stubs}
         yield earlier, ids.__contains__
 
 
 def _phrase(word: str) -> str:
     return " ".join(_WORD.findall(spaced(word)))
+
+
+def _either_spelling(phrase: str) -> str:
+    """As it stands, or as a part of a camelCase name."""
+    spellings = dict.fromkeys((phrase, unhumped(phrase)))
+    return "(" + " OR ".join(f'"{each}"' + "*" * _may_go_on(each) for each in spellings) + ")"
 
 
 def _may_go_on(phrase: str) -> bool:
@@ -140,7 +146,7 @@ def _best_offset(text: str, words: list[str]) -> int:
     lines: dict[int, dict[str, int]] = {}  # Where a line ends -> each needle in it, and where.
     line_end = -1
     # Not from inside a word, so that `42` is not shown in `1042`.
-    pattern = rf"(?:(?<![a-z0-9])|(?![a-z0-9]))(?:{any_needle})"
+    pattern = rf"(?:(?<![a-z0-9])|(?![a-z0-9])|(?-i:(?=[A-Z])))(?:{any_needle})"
     for match in islice(re.finditer(pattern, text, re.IGNORECASE), MOST_NEEDLES):
         if match.start() > line_end:
             line_end = text.find("\n", match.start()) % (len(text) + 1)

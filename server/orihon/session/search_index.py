@@ -24,6 +24,8 @@ PATIENCE_SECONDS = 600  # For another thread or window that is building the inde
 
 # These scripts put no spaces between words, so each character is indexed as a word and a query is a phrase.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
+_HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_HUMPED_WORD = re.compile("(?<![A-Za-z0-9])[A-Za-z][a-z0-9]*+[A-Z]++[a-z][A-Za-z0-9]{0,60}+(?![A-Za-z0-9])")
 _COUNT = "SELECT count(*) FROM (SELECT rowid FROM history WHERE history MATCH ? LIMIT ?)"
 _BEST_OF_THE_NEWEST = """
     SELECT rowid FROM (
@@ -69,6 +71,16 @@ def chunk_text(session: Session, entry: e.Said, chunk: int) -> str:
 
 def spaced(text: str) -> str:
     return text if text.isascii() else UNSPACED.sub(r" \g<0> ", text)
+
+
+def unhumped(word: str) -> str:
+    return _HUMP.sub(" ", word)
+
+
+def _indexed_form(text: str) -> str:
+    """Each camelCase name follows once more as its words, so that those find it too."""
+    names = dict.fromkeys(_HUMPED_WORD.findall(text))
+    return "\n".join([spaced(text), *map(unhumped, names)])
 
 
 def _rarest(database: sqlite3.Connection, alternatives: list[str]) -> list[str]:
@@ -117,7 +129,7 @@ def _index_new_entries(database: sqlite3.Connection, session: Session) -> None:
 
 
 def _results_after(session: Session, reply: e.Assistant) -> int:
-    return len(list(takewhile(lambda stub: stub.id > reply.id, reversed(session.log.stubs_of(e.Result)))))
+    return len(list(takewhile(lambda stub: stub.id > reply.id, session.log.stubs.of(e.Result))))
 
 
 def _indexed_up_to(database: sqlite3.Connection) -> int:
@@ -133,4 +145,4 @@ def _rows(session: Session, entry_id: int) -> Iterator[tuple[int, str]]:
         return
     whole = session.blobs.path(entry.outcome.whole) if isinstance(entry, e.Result) and entry.outcome.whole else None
     for chunk in range(1, whole.stat().st_size // CHUNK + 2) if whole and whole.exists() else [0]:
-        yield entry_id << CHUNK_BITS | chunk, spaced(chunk_text(session, entry, chunk))
+        yield entry_id << CHUNK_BITS | chunk, _indexed_form(chunk_text(session, entry, chunk))

@@ -37,7 +37,7 @@ class Session:
         self.archive = Archive(log, self.blobs, site, self.secrecy)
         self.title = ""
         self._closed = False
-        if named := next(log.of_type(Title), None) or next(log.of_type(User, log.stubs_of(User)), None):
+        if named := next(log.of_type(Title), None) or next(log.of_type(User, [*log.stubs.of(User)][::-1]), None):
             self.title = self.archive.title = _title_in(named)
             with suppress(UserError):  # A full disk must not keep the session from being read.
                 self._copy_title(self.title)

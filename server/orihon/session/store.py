@@ -25,6 +25,8 @@ from orihon.session.views import SessionInfo
 from orihon.session.workspace_key import workspace_folder
 
 _SESSION_ID = re.compile(r"[0-9a-f]{8}")  # Short, since every pointer holds one.
+EMPTY_SECONDS = 7 * 86_400  # Until then, a client may come back for an empty session.
+_LONGEST_HEADER = 200  # Of a new session.
 _NOT_HANDED_OFF = frozenset({"spend", "queue", "title", "label", "branch"})
 
 
@@ -81,7 +83,7 @@ class Store:
     def hand_off(self, session: Session) -> Session:
         """A new session that starts from just what this one's context needs. Entries keep their ids."""
         log = session.log
-        stubs = live_stubs(session.context, log.branch)
+        stubs = live_stubs(session.context, log)
         kept = [entry for stub in stubs if stub.type not in _NOT_HANDED_OFF and (entry := log.read(stub.id))]
         for parent, entry in zip([None, *kept], kept, strict=False):
             entry.parent_id = parent.id if parent else None
@@ -107,6 +109,13 @@ class Store:
         finally:
             lock.release()
         _remove(folder)
+
+    def sweep(self) -> None:
+        """Remove the sessions that were left with no entry at all, as each window's first is. It blocks."""
+        for log in self._sessions.glob(f"*/{LOG}"):
+            with suppress(OSError, UserError):  # Another window has it, or is deleting it.
+                if log.stat().st_mtime < time.time() - EMPTY_SECONDS and _holds_only_a_header(log):
+                    self.delete(log.parent.name)
 
     def _begin(self, header: Header, body: Iterable[bytes] = (), blobs: Iterable[Path] = ()) -> str:
         while (folder := self._sessions / secrets.token_hex(4)).exists():
@@ -145,6 +154,13 @@ class Store:
 
 def _header() -> Header:
     return Header(version=FORMAT_VERSION, session_id="", timestamp=0)
+
+
+def _holds_only_a_header(log: Path) -> bool:
+    try:
+        return log.stat().st_size <= _LONGEST_HEADER and bool(msgspec.json.decode(log.read_bytes(), type=Header))
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return False
 
 
 def _lock(folder: Path) -> BaseFileLock | None:
