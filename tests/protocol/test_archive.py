@@ -194,6 +194,7 @@ def test_opening_a_session_brings_back_a_deleted_archive_before_anybody_asks(ori
 
 def test_a_stopped_write_through_a_link_to_a_secret_file_stays_out_of_the_archive(orihon, model, workspace):
     (workspace / "settings").symlink_to(".env")
+    orihon.configure(permissions={"mode": "ask"})
     orihon.start(approvals=True)
     model.script(call("write", path="settings", content="GREETING=unguessable"))
     turn = orihon.begin_prompt("Go")
