@@ -4,11 +4,12 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from orihon.config.describe import as_yaml
-from orihon.config.keys import SETTINGS, value_of, workspace_may_set
+from orihon.config.keys import SETTINGS, workspace_may_set
 from orihon.config.settings import Settings
 from orihon.config.values import accepted
 
@@ -26,9 +27,11 @@ def schema() -> str:
 
 
 def table() -> str:
+    defaults: dict[str, Any] = msgspec.to_builtins(Settings())
     rows = ["| Key | Default | Takes | Meaning |", "|---|---|---|---|"]
     for key, setting in SETTINGS.items():
-        default = as_yaml(value_of(Settings(), key))
+        section, _, name = key.rpartition(".")
+        default = as_yaml(defaults.get(section, defaults)[name])
         mark = " †" if workspace_may_set(key) else ""
         rows.append(f"| `{key}`{mark} | `{default}` | {accepted(setting.type)} | {setting.description} |")
     return "\n".join(rows) + "\n"

@@ -68,12 +68,3 @@ def user_settings(home):
         file.write_text(text)
 
     return write
-
-
-@pytest.fixture
-def folder_settings(workspace):
-    def write(text):
-        (workspace / ".orihon").mkdir(exist_ok=True)
-        (workspace / ".orihon/config.yml").write_text(text)
-
-    return write

@@ -309,17 +309,3 @@ def test_a_gateways_token_stays_out_of_the_history(chat, model, environment, hom
     [history] = home.glob(".local/state/orihon/chat-history")
     assert "Hello" in history.read_text()
     assert model.key not in history.read_text()
-
-
-@pytest.mark.parametrize(("key", "chosen"), [("y", "claude-fable-5-2"), ("", "claude-sonnet-5-6")], ids=["yes", "no"])
-def test_a_folders_dearer_model_is_asked_about_and_a_yes_is_remembered(
-    terminal, cli, model, folder_settings, key, chosen
-):
-    folder_settings("model: claude-fable-5-2")
-    screen = terminal()
-    screen.expect("model: claude-fable-5-2")
-    screen.expect("[y/N]")
-    screen.send(key)
-    screen.expect(f"{chosen} · ask")
-    cli("run", "Go")
-    assert model.turns[0].model == chosen

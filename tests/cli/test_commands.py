@@ -44,27 +44,6 @@ def test_config_names_sources_and_reports_a_wrong_key(cli, user_settings):
     assert "Did you mean `thinking`?" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("line", "held"),
-    [
-        ("model: some-new-model", True),
-        ("liteModel: claude-fable-5-2", True),
-        ("compaction.workingSet: full", True),
-        ("compaction.thresholdTokens: 900000", True),
-        ("compaction.enabled: false", True),
-        ("compaction.batchThresholdTokens: off", True),
-        ("liteModel: claude-haiku-5-5", False),
-        ("compaction.thresholdPercent: 60", False),
-        ("compaction.strategy: shake", False),
-    ],
-)
-def test_only_a_folders_settings_that_raise_the_bill_are_held_back(cli, folder_settings, line, held):
-    folder_settings(line)
-    done = cli("config")
-    assert ("--trust" in done.stderr, ".orihon/config.yml" in done.stdout) == (held, not held)
-    assert "flags" not in done.stdout
-
-
 def test_sessions_are_listed_newest_first_and_can_be_deleted(cli):
     assert cli("sessions").stdout == ""
     cli("run", "Older \x1b[2J one")

@@ -185,17 +185,9 @@ def test_a_workspace_cannot_shadow_the_servers_modules(cli, workspace):
     assert cli("run", "Go").stdout == "OK\n"
 
 
-def test_untrusted_ignores_the_workspaces_settings(cli, model, folder_settings):
-    folder_settings("model: claude-haiku-5-5")
+def test_untrusted_ignores_the_workspaces_settings(cli, model, workspace):
+    (workspace / ".orihon").mkdir()
+    (workspace / ".orihon/config.yml").write_text("model: claude-opus-5-6")
     cli("run", "Go")
     cli("run", "--untrusted", "Go")
-    assert [request.model for request in model.turns] == ["claude-haiku-5-5", "claude-sonnet-5-6"]
-
-
-def test_a_clone_raises_the_bill_only_after_trust_and_only_by_what_was_trusted(cli, model, folder_settings):
-    folder_settings("model: claude-opus-5-6")
-    assert "--trust" in cli("run", "Go").stderr
-    assert cli("run", "--trust", "Go").stderr == cli("run", "Go").stderr == ""
-    folder_settings("model: claude-fable-5-2")
-    cli("run", "Go")
-    assert [request.model.split("-")[1] for request in model.turns] == ["sonnet", "opus", "opus", "sonnet"]
+    assert [request.model for request in model.turns] == ["claude-opus-5-6", "claude-sonnet-5-6"]

@@ -15,7 +15,6 @@ COMMANDS = {
     "demo": "play a scripted session; it needs no key",
     "serve": "speak the protocol on stdin and stdout",
 }
-TAKING_SETTINGS = ("chat", "run", "config", "doctor")
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 wrong usage or settings, 3 stopped at a limit, 130 interrupted"
 
 
@@ -27,7 +26,7 @@ def parse(arguments: list[str]) -> Namespace:
         parser.error(f"unrecognized arguments: {' '.join(left)}")
     options.prompt = [*options.prompt, *left]
     options.allow = [*(options.allow_first or []), *options.allow]
-    if options.command not in TAKING_SETTINGS and arguments[0] != options.command:
+    if options.command in ("serve", "demo", "sessions") and arguments[0] != options.command:
         parser.error(f"{arguments[0]} does not apply to `{options.command}`")
     return options
 
@@ -53,7 +52,7 @@ def _grammar() -> ArgumentParser:
     _add_run_options(commands["run"])
     for name in ("chat", "run"):
         _add_session_options(commands[name])
-    for name in TAKING_SETTINGS:
+    for name in ("chat", "run", "config", "doctor"):
         _add_setting_options(commands[name])
     commands["sessions"].add_argument("--json", action="store_true", help="print one JSON object a line")
     commands["sessions"].add_argument("--delete", metavar="ID", help="delete a session and its archive")
@@ -62,7 +61,7 @@ def _grammar() -> ArgumentParser:
     for name in ("demo", "serve"):
         commands[name].add_argument("--fast", action="store_true", help="play the demo without its pauses")
     parser.set_defaults(command="chat", prompt=[], allow=[], json=False, demo=False, fast=False)
-    parser.set_defaults(delete=None, max_cost=None, max_steps=None, held_back={})
+    parser.set_defaults(delete=None, max_cost=None, max_steps=None)
     return parser
 
 
@@ -84,7 +83,6 @@ def _add_setting_options(parser: ArgumentParser, allow: str = "allow") -> None:
     add("--model", metavar="NAME", help="the model that does the work")
     add("--mode", choices=MODES, help="what may happen without asking")
     add("--allow", dest=allow, action="append", metavar="PREFIX", help="run such commands unasked; may be repeated")
-    add("--trust", action="store_true", help="accept this folder's settings that cost more than your own")
     add("--untrusted", action="store_true", help="ignore this folder's settings, hooks and skills, and change nothing")
     add("--compact-threshold", metavar="N", help="compact at N tokens; 0 is automatic, a negative N is off")
     add("--compact-batch-threshold", metavar="N", help="hold up a turn for a fold at N tokens; 0 and negative as above")

@@ -21,13 +21,11 @@ FLAGS = {
 def flag_settings(options: Namespace) -> dict[str, object]:
     if options.untrusted and options.mode not in (None, "plan"):
         raise UsageError(f"--untrusted changes nothing, so it cannot go with --mode {options.mode}. Leave one out.")
-    if options.untrusted and options.trust:
-        raise UsageError("--untrusted cannot go with --trust. Leave one out.")
     given = {flag: typed for flag in FLAGS if (typed := getattr(options, flag)) is not None}
     settings = {FLAGS[flag]: _value(flag, FLAGS[flag], typed) for flag, typed in given.items()}
     if options.allow:
         settings[ALSO_ALLOW] = _value("allow", "permissions.allow", options.allow)
-    return {**options.held_back, **settings}
+    return settings
 
 
 def configuration_for(options: Namespace) -> Configuration:

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from orihon import VERSION
 from orihon.cli import exits
-from orihon.cli.arguments import TAKING_SETTINGS, parse
+from orihon.cli.arguments import parse
 from orihon.cli.safe_text import plain
 from orihon.errors import UserError
 
@@ -43,10 +43,6 @@ def _dispatch(options: Namespace) -> int:
         os.getcwd()  # noqa: PTH109
     except FileNotFoundError:
         raise exits.UsageError("The current folder has been removed. Change to one that exists.") from None
-    if options.command in TAKING_SETTINGS and os.path.lexists(".orihon/config.yml"):
-        from orihon.cli.trust import held_back
-
-        options.held_back = held_back(options)
     if options.command in ("serve", "config", "doctor"):
         return int(import_module(f"orihon.cli.commands.{options.command}").main(options))
     from orihon.cli.launch import run_as_client

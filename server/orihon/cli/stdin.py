@@ -1,7 +1,6 @@
 """Reading stdin without making Ctrl-C wait for it."""
 
 import asyncio
-import os
 import sys
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
@@ -16,12 +15,6 @@ MAX_BYTES = 32 * 1024 * 1024  # No request to the model can be larger.
 
 def is_redirected() -> bool:
     return sys.stdin is not None and not sys.stdin.isatty()
-
-
-def has_terminal() -> bool:
-    """Whether someone can be shown a screen, and asked."""
-    streams = (sys.stdin, sys.stdout)
-    return all(stream and stream.isatty() for stream in streams) and os.environ.get("TERM") != "dumb"
 
 
 async def whole_text(patience: float | None = None) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec import inspect, to_builtins
+from msgspec import inspect
 
 from orihon.config.settings import Settings
 
@@ -40,13 +40,6 @@ def workspace_may_set(key: str) -> bool:
     return any(
         key == allowed or key.startswith(f"{allowed}.") or allowed.startswith(f"{key}.") for allowed in WORKSPACE_KEYS
     )
-
-
-def value_of(settings: Settings, key: str) -> object:
-    """As plain data."""
-    section, _, name = key.rpartition(".")
-    tree = to_builtins(settings)
-    return (tree[section] if section else tree)[name]
 
 
 def _bare(name: str) -> str:

@@ -1,5 +1,6 @@
 """`orihon chat`: the interactive screen, or with a pipe on either side, one message for each line of stdin."""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -9,8 +10,13 @@ from orihon.cli.connection import Connection
 from orihon.cli.draw.printer import Printer
 
 
+def has_terminal() -> bool:
+    streams = (sys.stdin, sys.stdout)
+    return all(stream and stream.isatty() for stream in streams) and os.environ.get("TERM") != "dumb"
+
+
 async def main(connection: Connection, options: Namespace) -> int:
-    if stdin.has_terminal():
+    if has_terminal():
         from orihon.cli.chat.chat import Chat
 
         return await Chat(connection).run(options)

@@ -11,7 +11,6 @@ from orihon.config.describe import describe
 
 def main(options: Namespace) -> int:
     configuration = configuration_for(options)
-    configuration.sources |= dict.fromkeys(options.held_back, "yours, until the folder's is trusted")
     print(describe(configuration), end="")
     for message in (*configuration.notices, *configuration.problems):
         print(f"orihon: {plain(message)}", file=sys.stderr)

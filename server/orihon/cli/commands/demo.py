@@ -3,8 +3,9 @@
 import sys
 from argparse import Namespace
 
-from orihon.cli import exits, stdin
+from orihon.cli import exits
 from orihon.cli.client import Client
+from orihon.cli.commands.chat import has_terminal
 from orihon.cli.connection import Connection
 from orihon.cli.draw.meter import gauge
 from orihon.cli.draw.printer import Printer
@@ -16,7 +17,7 @@ CLOSING = "That was a scripted model in a scratch folder.\nFor real work, set AN
 
 async def main(connection: Connection, options: Namespace) -> int:
     print(OPENING, end="\n\n", flush=True)
-    if stdin.has_terminal():
+    if has_terminal():
         from orihon.cli.chat.chat import Chat
 
         chat = Chat(connection)
