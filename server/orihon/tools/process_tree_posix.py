@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -58,10 +59,11 @@ class ProcessTree:
     @staticmethod
     def held(arguments: Sequence[str], variables: Mapping[str, str], *, reads_stdin: bool) -> list[str]:
         """The arguments that start a program, and hold it back until its stdin gets `go_ahead`."""
-        # dash drops a variable whose name it cannot spell, such as a function that Bash exported.
-        odd = [f"{name}={value}" for name, value in variables.items() if not (name.isascii() and name.isidentifier())]
-        restore = ["/usr/bin/env", "--", *odd] if odd else []
-        return ["/bin/sh", "-c", _GATE if reads_stdin else f"{_GATE} </dev/null", "sh", *restore, *arguments]
+        # dash starts sooner, but drops a variable whose name it cannot spell, such as a function that Bash exported.
+        has_odd_names = not all(name.isascii() and name.isidentifier() for name in variables)
+        bash = has_odd_names and shutil.which("bash")
+        shell = [bash, "-p"] if bash else ["/bin/sh"]  # With -p it reads no start-up file.
+        return [*shell, "-c", _GATE if reads_stdin else f"{_GATE} </dev/null", "sh", *arguments]
 
     def __init__(self, leader: int) -> None:
         self._leader = leader
