@@ -18,6 +18,7 @@ from workloads import WORKLOADS
 from harness import call, filler, say
 
 RUNS = 3
+MOST_PROCESSES = 8  # Each run has a server of its own, and 80 of those would need 10 GB.
 RUN = [sys.executable, "-m", "orihon", "run", "--mode", "auto"]
 
 
@@ -134,7 +135,8 @@ def runs_at_once(count):
 
 def row(name, protocol, terminal):
     took, pause, megabytes = protocol
-    print_row(name, f"{took:.2f} s", f"{pause * 1000:.0f} ms", f"{megabytes:.0f} MB", f"{terminal[0]:.2f} s")
+    in_terminal = f"{terminal[0]:.2f} s" if terminal else ""
+    print_row(name, f"{took:.2f} s", f"{pause * 1000:.0f} ms", f"{megabytes:.0f} MB", in_terminal)
 
 
 def main(names):
@@ -148,12 +150,9 @@ def main(names):
         for size in workload.sizes if not names or name in names else ():
             measured = median_of(through_protocol, workload, size), median_of(through_terminal, workload, size)
             row(f"{name}, {size:,} {workload.unit}", *measured)
-    for count in (1, 8) if not names or "sessions" in names else ():
-        row(
-            f"{count} session(s) of 30 steps at once",
-            median_of(sessions_at_once, count),
-            median_of(runs_at_once, count),
-        )
+    for count in (1, 8, 80) if not names or "sessions" in names else ():
+        terminal = median_of(runs_at_once, count) if count <= MOST_PROCESSES else None
+        row(f"{count} session(s) of 30 steps at once", median_of(sessions_at_once, count), terminal)
 
 
 if __name__ == "__main__":

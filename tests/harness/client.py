@@ -53,6 +53,7 @@ class Orihon:
             stdout=subprocess.PIPE,
             stderr=self._stderr,
         )
+        self._is_gone = False
         self._reader = threading.Thread(target=self._read, args=(self.process.stdout,), daemon=True)
         self._reader.start()
 
@@ -125,6 +126,8 @@ class Orihon:
         pending = Pending()
         pending.id = next(self._ids)
         self._pending[pending.id] = pending
+        if self._is_gone:
+            raise ConnectionError(f"The server is gone.\n{self.stderr}")
         self.write({"jsonrpc": "2.0", "id": pending.id, **message})
         return pending
 
@@ -218,6 +221,7 @@ class Orihon:
                 while (message := _read_message(stdout)) is not None:
                     self._receive(message)
         finally:
+            self._is_gone = True  # First, so that a request which is sent meanwhile fails too.
             while self._pending:
                 self._pending.popitem()[1].set_exception(ConnectionError(f"The server is gone.\n{self.stderr}"))
 

@@ -16,6 +16,7 @@ class Workbench:
         surroundings.on_change = self._settings_changed
         # After a handoff an agent answers to its earlier ids too, since a client may not have followed it yet.
         self._agents: dict[str, Agent] = {}
+        self._has_swept = False
 
     @property
     def agents(self) -> set[Agent]:
@@ -24,7 +25,9 @@ class Workbench:
     def new(self) -> Agent:
         store = self.surroundings.store
         agent = self._adopt(store.create())
-        agent.spawn(asyncio.to_thread(store.sweep))
+        if not self._has_swept:
+            self._has_swept = True
+            agent.spawn(asyncio.to_thread(store.sweep))
         return agent
 
     def agent(self, session_id: str) -> Agent:

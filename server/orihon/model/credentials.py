@@ -12,7 +12,7 @@ from orihon.config.settings import Fallback, Settings
 from orihon.errors import UserError
 from orihon.model.failures import BadKey
 
-_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _SECRET_HEADER = re.compile("auth|key|token|secret", re.IGNORECASE)
 _SCHEME = re.compile(r"^\s*(Bearer|Basic|Token) ", re.IGNORECASE)
 KEY_COMMAND_SECONDS = 60  # It may wait for the user to unlock a password manager.
@@ -42,7 +42,7 @@ class Credentials:
         """The key, if no command has to run for it."""
         if settings.api_key_command:
             return Key(value) if (value := self._printed.get(settings.api_key_command)) else None
-        api_key, token = (self._environment.get(name, "").strip() for name in _VARIABLES)
+        api_key, token = (self._environment.get(name, "").strip() for name in KEY_VARIABLES)
         if value := (self.given or "").strip() or api_key:
             return Key(value)
         return Key(token, is_bearer=True) if token else None
@@ -77,7 +77,7 @@ class Credentials:
     def secrets(self, settings: Settings) -> list[str]:
         chains = settings.retry.fallback_chains.values()
         names = [link.api_key_env or "" for chain in chains for link in chain if isinstance(link, Fallback)]
-        values = [self.given or "", *(os.environ.get(name, "") for name in (*_VARIABLES, *names))]
+        values = [self.given or "", *(os.environ.get(name, "") for name in (*KEY_VARIABLES, *names))]
         values += secrets_in(self.headers(settings, Fallback(settings.model)))
         return [value.strip() for value in (*values, *self._printed.values(), *self._retired) if value.strip()]
 

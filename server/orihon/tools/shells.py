@@ -8,9 +8,9 @@ from pathlib import PureWindowsPath
 
 from orihon.config.settings import Settings
 from orihon.errors import UserError
+from orihon.model.credentials import KEY_VARIABLES
 from orihon.tools.masking import real_keys
 
-KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _POWERSHELL = ("-NoProfile", "-NonInteractive", "-Command")
 _FLAGS = {"pwsh": _POWERSHELL, "powershell": _POWERSHELL, "cmd": ("/d", "/c")}
 

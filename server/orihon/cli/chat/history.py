@@ -7,9 +7,9 @@ from prompt_toolkit.history import FileHistory
 from orihon.cli.chat.pastes import LABEL
 from orihon.config.describe import CREDENTIAL
 from orihon.config.folders import state_folder
+from orihon.model.credentials import KEY_VARIABLES
 from orihon.session.private_files import make_folder
 from orihon.tools.masking import real_keys
-from orihon.tools.shells import KEY_VARIABLES
 
 LONGEST = 10_000  # Characters. Nobody wants a pasted log back, and the whole file is read at each start.
 
