@@ -3,7 +3,8 @@
  *
  *     npm run build && node benchmarks/panel.mjs [MESSAGES]
  *
- * Each time runs from the key press to the end of the frame that shows its effect.
+ * Given a number of messages, it times only a session of that length. Each time runs from the key press to the end
+ * of the frame that shows its effect.
  */
 
 import { execFileSync } from "node:child_process";
@@ -16,6 +17,7 @@ import { Studio } from "../tests/editor/harness/studio.mjs";
 import { repeat, report, stopwatch } from "./panel_stopwatch.mjs";
 
 const MESSAGES = Number(process.argv[2] ?? 5000);
+const PAGES_BACK = 80;
 const WORKLOADS = {
   "command output": [10, 100],
   "tool argument": [100, 1000],
@@ -39,6 +41,42 @@ async function openLongSession() {
   await window.quickInput.fill("Please do step 1.");
   await window.row("Please do step 1.").waitFor();
   return timeUntil(".message.assistant", `Step ${MESSAGES / 2} is done`, press("Enter"));
+}
+
+/** Scrolls to the top of what is drawn, until the page before it has been painted. */
+function earlierPage() {
+  return frame.evaluate(async () => {
+    const start = performance.now();
+    await new Promise((resolve) => {
+      new MutationObserver(resolve).observe(document.querySelector(".rows"), { childList: true });
+      document.querySelector(".scroller").scrollTop = 0;
+    });
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    return performance.now() - start;
+  });
+}
+
+/** By the clock outside the panel, so it includes Playwright's own delays. */
+async function elapsed(action) {
+  const start = performance.now();
+  await action();
+  return performance.now() - start;
+}
+
+async function showContext() {
+  await window.contextBar.focus();
+  const time = await timeUntil(".context-view", "Largest items", press("Enter"));
+  await window.button("Back to the chat").click();
+  return time;
+}
+
+async function showTree() {
+  const time = await elapsed(async () => {
+    await window.button(/^Show session tree/, window.page).click();
+    await window.row("you are here").waitFor();
+  });
+  await window.quickInput.press("Escape");
+  return time;
 }
 
 async function firstToken(run) {
@@ -116,12 +154,15 @@ async function typingWithEightSessions() {
   return typingDelays();
 }
 
-try {
-  await studio.setKey();
-  studio.server.configureMachine({ "orihon.permissions.mode": "auto" });
-  python("python", join(import.meta.dirname, "panel_session.py"), studio.workspace, studio.server.home, `${MESSAGES}`);
-  console.log("| ms | samples | median | 95th percentile | worst |\n|---|--:|--:|--:|--:|");
+async function longSession() {
   await repeat(`Open a session of ${MESSAGES} messages`, openLongSession);
+  await repeat("Show its context", showContext);
+  await repeat("Show its tree", showTree);
+  const pages = [];
+  while (pages.length < PAGES_BACK && (await window.chat.getByText("Loading earlier").count()))
+    pages.push(await earlierPage());
+  report("An earlier page, scrolling back", pages);
+  report("A key, with those pages drawn", await typingDelays());
   await repeat("First token, in that session", firstToken);
   report("A key, idle", await typingDelays());
 
@@ -131,7 +172,9 @@ try {
   report("A key, during a stream of up to 4,000 characters a second", await typingDelays());
   await window.button("Stop").click();
   await window.idle();
+}
 
+async function features() {
   await freshSession();
   await repeat("Restart the server, until a session shows", restart);
   await repeat("Stop, during `yes`", stopAFlood);
@@ -151,6 +194,15 @@ try {
   studio.server.configureMachine({ "orihon.permissions.mode": "auto", "orihon.compaction.enabled": false });
   for (const [name, sizes] of Object.entries(WORKLOADS)) for (const size of sizes) await workload(name, size);
   report("A key, while eight sessions stream", await typingWithEightSessions());
+}
+
+try {
+  await studio.setKey();
+  studio.server.configureMachine({ "orihon.permissions.mode": "auto" });
+  python("python", join(import.meta.dirname, "panel_session.py"), studio.workspace, studio.server.home, `${MESSAGES}`);
+  console.log("| ms | samples | median | 95th percentile | worst |\n|---|--:|--:|--:|--:|");
+  await longSession();
+  if (!process.argv[2]) await features();
 } catch (error) {
   await window.page.screenshot({ path: "test-results/benchmark.png" });
   throw error;

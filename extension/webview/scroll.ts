@@ -48,10 +48,17 @@ export function bringIntoSight(element: Element): void {
 function hold(): void {
   if (!scroller || !state.value) return;
   const { top } = scroller.getBoundingClientRect();
-  const row = rowElements().find((element) => element.getBoundingClientRect().bottom > top) ?? rowElements().at(-1);
+  const row = firstRowBelow(top, scroller.firstElementChild);
   if (!row?.dataset.key) return;
   const offset = row.getBoundingClientRect().top - top;
   setPlace({ sessionId: state.value.sessionId, key: row.dataset.key, offset, loadedTo: before.value });
+}
+
+/** It looks inside one page only, since measuring a row of a page that is out of sight would lay that out. */
+function firstRowBelow(top: number, parent: Element | null): HTMLElement | undefined {
+  const parts = [...(parent?.querySelectorAll<HTMLElement>(":scope > :is(.page, [data-key])") ?? [])];
+  const part = parts.find((each) => each.getBoundingClientRect().bottom > top) ?? parts.at(-1);
+  return part?.matches(".page") ? firstRowBelow(top, part) : part;
 }
 
 export function restore(): void {
@@ -96,10 +103,6 @@ function isAtEnd({ scrollHeight, scrollTop, clientHeight }: HTMLElement): boolea
   return scrollHeight - scrollTop - clientHeight < AT_END_PIXELS;
 }
 
-function rowAt({ key }: Place): HTMLElement | undefined {
-  return rowElements().find(({ dataset }) => dataset.key === key);
-}
-
-function rowElements(): HTMLElement[] {
-  return [...(scroller?.querySelectorAll<HTMLElement>("[data-key]") ?? [])];
+function rowAt({ key }: Place): HTMLElement | null | undefined {
+  return scroller?.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
 }

@@ -20,7 +20,10 @@ export const absence = signal<Absence | undefined>({ kind: "starting", text: "St
 export const tabs = signal<Tab[]>([]);
 export const state = signal<SessionState>();
 export const meter = signal<Meter>();
+/** The newest page, and all that has come since. */
 export const rows = signal<Row[]>([]);
+/** What the reader has scrolled back to, oldest first. It is kept apart, so that no event has to go through it. */
+export const earlierPages = signal<Row[][]>([]);
 export const before = signal<number | null>(null);
 export const reply = signal(NO_REPLY);
 export const contextShown = signal(false);
@@ -46,6 +49,7 @@ export function drawView(view: SessionView): void {
     state.value = view.state;
     meter.value = view.meter;
     rows.value = [...view.page.items, ...latest];
+    earlierPages.value = [];
     before.value = view.page.before;
     reply.value = { text: view.draftText, thinking: view.draftThinking };
     for (const text of isRedraw ? [] : view.notices) addNotice({ level: "warning", text, actions: [] });
@@ -57,6 +61,10 @@ export function addNotice(notice: Notice): void {
   announcement.value = notice.text;
 }
 
+export function everyRow(): Row[] {
+  return [...earlierPages.value.flat(), ...rows.value];
+}
+
 export async function loadEarlier(): Promise<void> {
   const [sessionId, asked] = [state.value?.sessionId, before.value];
   if (asked === null) return;
@@ -64,7 +72,7 @@ export async function loadEarlier(): Promise<void> {
   if (state.value?.sessionId !== sessionId || before.value !== asked) return;
   const drawn = new Set(rows.value.map(({ key }) => key));
   batch(() => {
-    rows.value = [...page.items.filter(({ key }) => !drawn.has(key)), ...rows.value];
+    earlierPages.value = [page.items.filter(({ key }) => !drawn.has(key)), ...earlierPages.value];
     before.value = page.before;
   });
 }
@@ -115,8 +123,17 @@ function noteArrival({ sessionId }: SessionRef): void {
 }
 
 function putItem(item: Item): void {
-  const index = rows.value.findLastIndex(({ key }) => key === item.key);
-  if (index >= 0) rows.value = rows.value.with(index, item);
-  // An undone fold may lie in a page that is not drawn yet.
-  else if (!(item.kind === "fold" && item.undone)) rows.value = [...rows.value, item];
+  const updated = (page: Row[]) => {
+    const index = page.findLastIndex(({ key }) => key === item.key);
+    return index < 0 ? page : page.with(index, item);
+  };
+  const newest = updated(rows.value);
+  if (newest !== rows.value) rows.value = newest;
+  else if (isEarlierFold(item)) earlierPages.value = earlierPages.value.map(updated);
+  else rows.value = [...rows.value, item];
+}
+
+/** A fold comes again when it is edited or undone, even if its page is not drawn. */
+function isEarlierFold({ kind, entryId }: Item): boolean {
+  return kind === "fold" && rows.value.some((row) => row.kind !== "notice" && (row.entryId ?? 0) > (entryId ?? 0));
 }

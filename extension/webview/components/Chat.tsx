@@ -4,9 +4,9 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SessionState } from "../../shared/wire";
 import { editor } from "../host";
 import { follow, manageScroll, place, restore } from "../scroll";
-import { before, type Row, rows } from "../session";
+import { before, earlierPages, everyRow, type Row, rows } from "../session";
 import { Activity } from "./Activity";
-import { IconButton, Spinner, Steps } from "./controls";
+import { IconButton, Steps } from "./controls";
 import { FoldCard } from "./FoldCard";
 import { AssistantMessage, UserMessage } from "./Message";
 import { NoticeView } from "./NoticeView";
@@ -19,10 +19,10 @@ const MAX_FOLLOWED_ROWS = 600;
 
 export function Chat({ state }: { state: SessionState }) {
   const scroller = useRef<HTMLDivElement>(null);
-  const all = rows.value;
+  const [all, pages] = [rows.value, earlierPages.value];
   useLayoutEffect(() => (scroller.current ? manageScroll(scroller.current) : undefined), []);
-  useLayoutEffect(restore, [all]);
-  const overgrown = useComputed(() => rows.value.length > MAX_FOLLOWED_ROWS && !place.value).value;
+  useLayoutEffect(restore, [all, pages]);
+  const overgrown = useComputed(() => !place.value && everyRow().length > MAX_FOLLOWED_ROWS).value;
   useLayoutEffect(() => {
     if (overgrown) void editor("redraw");
   }, [overgrown]);
@@ -34,11 +34,10 @@ export function Chat({ state }: { state: SessionState }) {
     <div class="chat">
       <div class="scroller" ref={scroller}>
         <div class="rows" role="log" aria-label="Chat" aria-live="off">
-          {before.value !== null && (
-            <p class="progress muted">
-              <Spinner /> Earlier messages
-            </p>
-          )}
+          {before.value !== null && <p class="progress muted">Loading earlier messages…</p>}
+          {pages.map((page, index) => (
+            <EarlierPage key={pages.length - index} page={page} />
+          ))}
           {!all.length && !state.busy && !state.scripted && <Welcome needsKey={state.needsKey} />}
           {all.map((row) => (
             <RowView key={row.key} row={row} latest={row === last} canContinue={row === last && canContinue} />
@@ -60,6 +59,14 @@ const RowView = memo(({ row, ...turn }: { row: Row; latest: boolean; canContinue
     {row.kind === "fold" && <FoldCard item={row} />}
     {row.kind === "turn_end" && <TurnEnd item={row} {...turn} />}
     {row.kind === "notice" && <NoticeView notice={row.notice} />}
+  </div>
+));
+
+const EarlierPage = memo(({ page }: { page: Row[] }) => (
+  <div class="page">
+    {page.map((row) => (
+      <RowView key={row.key} row={row} latest={false} canContinue={false} />
+    ))}
   </div>
 ));
 

@@ -4,7 +4,7 @@ import { type Completion, complete, type Suggestion } from "../completion";
 import { setText, text } from "../draft";
 import { attachFrom } from "../paste";
 import { isSubmit, send } from "../send";
-import { rows } from "../session";
+import { everyRow } from "../session";
 import { allowWhatIsInSight } from "./ApprovalCard";
 import { Icon } from "./controls";
 
@@ -50,7 +50,7 @@ export function DraftInput({ placeholder }: { placeholder: string }) {
       completion.value = undefined;
       void send();
     } else if (event.key === "ArrowUp" && !text.value) {
-      const last = rows.value.findLast((row) => row.kind === "user");
+      const last = everyRow().findLast((row) => row.kind === "user");
       if (last && !last.clipped) setText(last.text);
     } else {
       return;

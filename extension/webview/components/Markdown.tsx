@@ -3,7 +3,7 @@ import { useMemo, useRef } from "preact/hooks";
 import { editor } from "../host";
 import { type Block, type Parsed, parse, renderBlock } from "../markdown";
 import { parseReference } from "../references";
-import { rows } from "../session";
+import { everyRow } from "../session";
 
 const COPIED_MS = 1200;
 
@@ -44,6 +44,6 @@ function activate(event: Event): void {
 
 /** A reply often names a file that it has just read by its last part alone. */
 function usedAs(path: string): string | null {
-  const used = rows.value.map((row) => (row.kind === "tool" ? row.path : null));
+  const used = everyRow().map((row) => (row.kind === "tool" ? row.path : null));
   return used.findLast((whole) => whole?.replaceAll("\\", "/").endsWith(`/${path}`)) ?? null;
 }
