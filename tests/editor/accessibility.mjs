@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
-import { call, editorTest } from "./harness/index.mjs";
+import { call, editorTest, filler } from "./harness/index.mjs";
 import { THEMES } from "./harness/studio.mjs";
 
 const REPLY = `# Heading\n\nSee \`src/a.py\` and [a page](https://example.com).
@@ -21,28 +21,31 @@ async function seriousFaults(window) {
 }
 
 editorTest("axe-core finds nothing serious, in any theme", async ({ studio, window, model }) => {
+  await window.chat.getByText("to attach a file").waitFor();
   assert.deepEqual(await seriousFaults(window), []);
   await studio.longSession();
-  await window.send("/compact");
+  await window.replaceChat(() => window.send("/handoff"));
+  await window.replaceChat(() => window.button("an earlier session").click());
+  await window.showSession(/^Read the first file \(continued\)/);
   await window.button(/^✦/).click();
   await studio.turn("Show me", call("todo", { todos: [{ text: "Fold", status: "done" }] }, { think: "Hm." }), REPLY);
   await model.script(call("write", { path: "new.txt", content: "new\n" }));
   await window.send("Write");
   await window.button("Allow").waitFor();
+  await window.paste({ text: filler(6000) });
   await window.send("A queued message");
+  await window.button("Edit queued message").waitFor();
   await window.button(/^Todos/).click();
 
   for (const theme of THEMES) {
     await studio.setTheme(theme);
     await window.draft.fill("/");
     await window.panel.getByRole("option").first().waitFor();
-    assert.deepEqual(await seriousFaults(window), [], theme.name);
+    assert.deepEqual(await seriousFaults(window), [], theme);
     await window.draft.fill("");
     await window.contextBar.click();
     await window.panel.getByText("Largest items").waitFor();
-    assert.deepEqual(await seriousFaults(window), [], theme.name);
+    assert.deepEqual(await seriousFaults(window), [], theme);
     await window.button("Back to the chat").click();
   }
-  await window.button("Stop").click();
-  await window.idle();
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { call, editorTest, eventually } from "./harness/index.mjs";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { becomes, call, editorTest } from "./harness/index.mjs";
 
 editorTest(
   "an edit waits for approval, opens in the diff editor, and reverts",
@@ -24,6 +24,7 @@ editorTest(
     await window.sees("+tax = 2");
     await window.draft.press("Control+Enter");
     await window.sees("2 files changed");
+    await window.idle();
     assert.equal(studio.read("price.txt"), "price = 12\n");
 
     await window.button("Write tax.txt done").hover();
@@ -32,10 +33,11 @@ editorTest(
     await window.button("price.txt").click();
     await window.tab("price.txt (changed by Orihon)").waitFor();
     await window.button("Revert tax.txt").click();
-    await eventually(() => assert.ok(!existsSync(join(studio.workspace, "tax.txt"))));
+    await window.chat.locator(".notice").getByText("tax.txt").waitFor();
+    assert.ok(!existsSync(join(studio.workspace, "tax.txt")));
     assert.equal(studio.read("price.txt"), "price = 12\n");
     await window.button("Revert").click();
-    await eventually(() => assert.equal(studio.read("price.txt"), "price = 10\n"));
+    await becomes(() => studio.read("price.txt"), "price = 10\n");
   },
 );
 
@@ -48,7 +50,7 @@ editorTest(
     await window.send("Run things");
     await window.panel.getByRole("textbox", { name: "Reason for denying" }).fill("Not that one");
     await window.button("Deny").click();
-    await eventually(async () => assert.match((await model.last()).results[0], /Not that one/));
+    await becomes(async () => (await model.last()).results[0], /Not that one/);
     assert.ok(!existsSync(join(studio.workspace, "denied")));
 
     await model.release("next");
@@ -61,12 +63,13 @@ editorTest(
   },
 );
 
-editorTest("a background job is listed, with its log and a way to stop it", async ({ window, model }) => {
+editorTest("a background job is listed, with its log and a way to stop it", async ({ studio, window, model }) => {
   await window.command("Orihon: Select permission mode");
   await window.row("Never asks").click();
   await window.button("Permission mode: Auto").waitFor();
-  await model.script(call("shell", { command: "echo serving; sleep 600", background: true }), "Started.");
-  await window.send("Start the server");
+  await studio.turn("Serve", call("shell", { command: "echo serving; sleep 600", background: true }), "Started.");
+  const [, log] = /logs to `(.*?)`/.exec((await model.last()).results[0]);
+  await becomes(() => readFileSync(resolve(studio.workspace, log), "utf8"), "serving\n");
   await window.button("Jobs 1 running").click();
   await window.button("Open log").click();
   await window.editor.getByText("serving").waitFor();
@@ -88,13 +91,13 @@ editorTest("a plan can be sent back, approved, or approved with a compaction", a
   await studio.turn("Smaller, please", "Plan B: one small step.");
   await model.script("Carried out B.");
   await window.button("Approve").click();
-  await window.sees("Carried out B.");
+  await window.replied("Carried out B.");
   await window.button("Permission mode: Ask").waitFor();
 
   await plan("Plan C: another step.");
   await model.script("Carried out C.");
   await window.button("Approve and compact context").click();
-  await window.sees("Carried out C.");
+  await window.replied("Carried out C.");
   await window.button(/^✦ compacted context/).waitFor();
   assert.match((await model.last()).text, /Plan C: another step\./);
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { call, editorTest, eventually, filler } from "./harness/index.mjs";
+import { becomes, call, editorTest, filler } from "./harness/index.mjs";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const HALF_A_REPLY = {
@@ -20,9 +20,12 @@ editorTest("a reply streams, and Esc, the button and the palette each stop it", 
   for (const stop of stops) {
     await window.chat.getByRole("article", { name: "Orihon, replying" }).getByText("The first half").waitFor();
     await stop();
+    await window.idle();
+    // A reply that had not really been stopped would now go on.
+    if (stop === stops.at(-1)) await model.release("reply");
     await window.button("Continue").click();
   }
-  await window.sees("All of it.");
+  await window.replied("All of it.");
   assert.equal(await window.chat.getByText("second half never").count(), 0);
 });
 
@@ -58,57 +61,62 @@ editorTest("thinking, tool calls and todos are lines that expand", async ({ stud
   await window.panel.getByRole("list", { name: "Todos" }).getByText("Find the paper").waitFor();
 });
 
-editorTest("messages typed during a turn queue, and can be edited or withdrawn", async ({ window, model }) => {
-  await model.script({ say: "First answer.", gate: "first" }, "Second answer.");
-  await window.send("Begin");
-  await window.button("Stop").waitFor();
+editorTest("messages typed during a turn queue, and can be edited or withdrawn", async ({ studio, window, model }) => {
+  await studio.heldTurn("Begin", "first", "First answer.");
+  await model.script("Second answer.");
+  await window.paste({ png: PNG });
+  await window.button("Remove shot.png").waitFor();
   await window.send("Use tabs");
   await window.send("Never mind this");
-  const queued = window.panel.getByRole("list", { name: "Queued messages" }).getByRole("listitem");
+  const queued = window.panel.getByRole("list", { name: "Queued messages" }).locator("> li");
   await window.button("Withdraw queued message", queued.filter({ hasText: "Never mind" })).click();
-  await eventually(async () => assert.equal(await queued.count(), 1));
+  await becomes(() => queued.count(), 1);
   await window.button("Edit queued message").click();
   await queued.getByRole("textbox").fill("Use spaces");
   await queued.getByRole("textbox").press("Enter");
   await queued.getByText("Use spaces").waitFor();
+  await queued.getByRole("list", { name: "Attachments" }).getByText("shot.png").waitFor();
 
   await model.release("first");
-  await window.sees("Second answer.");
-  const { text } = await model.last();
+  await window.replied("Second answer.");
+  const { text, images } = await model.last();
+  assert.equal(images, 1);
   assert.match(text, /Use spaces/);
   assert.doesNotMatch(text, /Use tabs|Never mind/);
-  assert.equal(await window.draft.inputValue(), "");
+  await window.draftBecomes("");
 });
 
-editorTest("an edit to a queued message goes to the draft if the turn takes it first", async ({ window, model }) => {
-  await model.script({ say: "First answer.", gate: "first" }, "Second answer.");
-  await window.send("Begin");
-  await window.button("Stop").waitFor();
-  await window.send("Use tabs");
-  await window.button("Edit queued message").click();
-  await window.panel.getByRole("textbox", { name: "Queued message" }).fill("Use spaces");
-  await model.release("first");
-  await window.sees("Second answer.");
-  await eventually(async () => assert.equal(await window.draft.inputValue(), "Use spaces"));
-});
+editorTest(
+  "an edit to a queued message goes to the draft if the turn takes it first",
+  async ({ studio, window, model }) => {
+    await studio.heldTurn("Begin", "first", "First answer.");
+    await model.script("Second answer.");
+    await window.send("Use tabs");
+    await window.button("Edit queued message").click();
+    await window.panel.getByRole("textbox", { name: "Queued message" }).fill("Use spaces");
+    await model.release("first");
+    await window.sees("Second answer.");
+    await window.draftBecomes("Use spaces");
+  },
+);
 
 editorTest("/ completes a command, and @ a path with spaces", async ({ studio, window, model }) => {
   studio.write("my docs/折本 guide.md", "Fold along the dotted line.");
   await window.draft.pressSequentially("/us");
   await window.panel.getByRole("option", { name: /usage/ }).waitFor();
   await window.draft.press("Enter");
-  assert.equal(await window.draft.inputValue(), "/usage ");
+  await window.draftBecomes("/usage ");
   await window.draft.fill("");
 
   await window.draft.pressSequentially("Follow @guide");
   await window.panel.getByRole("option", { name: /guide\.md/ }).click();
   await model.script("Followed.");
   await window.button("Send").click();
-  await window.sees("Followed.");
+  await window.replied("Followed.");
   assert.match((await model.last()).text, /Fold along the dotted line/);
 
   await window.draft.press("ArrowUp");
-  assert.match(await window.draft.inputValue(), /^Follow @"my docs\/折本 guide\.md"/);
+  await window.draftBecomes(/^Follow @"my docs\/折本 guide\.md"/);
 });
 
 editorTest("a pasted image and a very long paste become attachments", async ({ studio, window, model }) => {
@@ -152,7 +160,7 @@ editorTest("a message that the server refuses comes back to the draft", async ({
   await window.button("Remove shot.png").waitFor();
   await window.send("What is this?");
   await window.chat.locator(".notice.error").waitFor();
-  assert.equal(await window.draft.inputValue(), "What is this?");
+  await window.draftBecomes("What is this?");
   await window.button("Remove shot.png").click();
 });
 
@@ -191,22 +199,24 @@ editorTest(
       gate: "end",
     });
     await window.send("Write it");
+    await window.button("Stop").waitFor();
     await window.draft.fill("my next thought");
-    await window.command("View: Show Explorer");
+    await window.hideChat();
     await model.release("ask");
     const toast = page.locator(".notification-toast", { hasText: "waiting for your approval" });
     await toast.waitFor();
     assert.equal(await toast.locator(".notification-list-item-message a").count(), 0);
     await window.button("Review", toast).click();
     await window.button("Deny").click();
+    await window.button("Deny").waitFor({ state: "detached" });
 
-    await window.command("View: Show Explorer");
+    await window.hideChat();
     await model.release("end");
     const badge = page.locator('.activitybar .badge[aria-label^="Orihon"] .badge-content');
     await badge.getByText("1").waitFor();
     await window.command("Orihon: Open chat");
     await window.sees("Finished.");
     await badge.waitFor({ state: "hidden" });
-    assert.equal(await window.draft.inputValue(), "my next thought");
+    await window.draftBecomes("my next thought");
   },
 );

@@ -1,36 +1,43 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { call, editorTest, eventually, filler } from "./harness/index.mjs";
+import { becomes, call, editorTest, eventually, filler } from "./harness/index.mjs";
 
 const FOLD = /^✦ compacted context · folded \d+ message\(s\) · ~\d+k → ~[\d.]+k tokens/;
 
-async function thousands(window) {
-  const [status, bar] = [await window.meter.innerText(), await window.contextBar.innerText()];
-  assert.ok(bar.startsWith(status.trim()), `The status bar has ${status}, and the context bar ${bar}`);
-  return Number.parseFloat(status);
+async function addToSummary(window, text) {
+  const { keyboard } = window.page;
+  await window.editor.getByText("scripted").click();
+  await keyboard.press("Control+End");
+  await keyboard.insertText(text);
+  await window.confirms("The next request has your summary", () => keyboard.press("Control+S"));
+  await window.page.locator(".tabs-container .tab.dirty").waitFor({ state: "detached" });
 }
 
 editorTest(
   "Compact context folds with a focus, keeps the draft, and opens the archive",
   async ({ studio, window, model, page }) => {
     await studio.longSession();
-    const before = await eventually(() => thousands(window));
+    const before = await window.thousands();
+    const heardByProbe = join(studio.server.home, "compaction.json");
+    rmSync(heardByProbe, { force: true });
     await window.draft.fill("an unsent thought");
     await model.scriptSummaries({ say: model.summary, gate: "summary" });
     await window.command("Orihon: Compact context");
     await window.answer("Compact context", "the creases");
     await window.meter.locator(".codicon-loading").waitFor();
     await window.chat.locator(".fold.progress").waitFor();
+    await window.button("Stop").waitFor();
     await model.release("summary");
 
+    await window.idle();
     await window.button(FOLD).click();
     await window.sees("The scripted summary of the work so far");
     assert.match((await model.last("summary")).last_text, /the creases/);
-    await eventually(async () => assert.ok((await thousands(window)) < before - 5));
-    assert.equal(await window.draft.inputValue(), "an unsent thought");
+    await eventually(async () => assert.ok((await window.thousands()) < before - 5));
+    await window.draftBecomes("an unsent thought");
     assert.equal(await page.locator(".notification-toast", { hasText: /compact/i }).count(), 0);
-    assert.match(JSON.parse(readFileSync(join(studio.server.home, "compaction.json"))).line, FOLD);
+    await becomes(() => JSON.parse(readFileSync(heardByProbe)).line, FOLD);
 
     const ways = [
       () => window.button("Open transcript").click(),
@@ -47,26 +54,22 @@ editorTest(
     for (const open of ways) {
       await open();
       await window.editor.getByText("Read the first file").first().waitFor();
-      await window.command("View: Close All Editors");
+      await window.closeEditors();
     }
   },
 );
 
 editorTest(
   "an edited summary is in the very next request, and Undo brings the originals back",
-  async ({ studio, window, model, page }) => {
+  async ({ studio, window, model }) => {
     await studio.longSession();
-    await window.send("/compact");
+    await studio.fold();
     await window.button("Edit summary").click();
-    await window.editor.getByText("scripted").click();
-    await page.keyboard.press("Control+End");
-    await page.keyboard.insertText(" The glue is wheat starch.");
-    await page.keyboard.press("Control+S");
-    await page.getByText("The next request has your summary").waitFor();
+    await addToSummary(window, " The glue is wheat starch.");
     await studio.turn("Go on", "Going on.");
     assert.match((await model.last()).text, /The glue is wheat starch\./);
     assert.doesNotMatch((await model.last()).text, /first 100:/);
-    await window.command("View: Close All Editors");
+    await window.closeEditors();
     await window.command("Orihon: Edit summary");
     await window.editor.getByText("wheat").waitFor();
 
@@ -75,12 +78,36 @@ editorTest(
     await studio.turn("And now", "Now too.");
     assert.match((await model.last()).text, /first 100:/);
 
-    await window.send("/compact");
-    await window.button("Undo").waitFor();
+    await studio.fold();
     await window.command("Orihon: Undo compaction");
-    await eventually(async () => assert.equal(await window.button(/undone/).count(), 2));
+    await becomes(() => window.button(/undone/).count(), 2);
   },
 );
+
+editorTest("a fold far back stays in its place when it is edited or undone", async ({ studio, window }) => {
+  await studio.turn("An old session", "Begun.");
+  await studio.longSession();
+  await studio.fold();
+  await studio.manyRows();
+  await window.newSession();
+  await window.command("Orihon: Resume session");
+  await window.replaceChat(() => window.row("An old session").click());
+  await window.command("Orihon: Edit summary");
+  await addToSummary(window, " The glue is wheat starch.");
+  await studio.turn("Go on", "Going on.");
+  assert.equal(await window.button(FOLD).count(), 0);
+
+  await eventually(async () => {
+    await window.chat.evaluate((rows) => rows.parentElement.scrollTo(0, 0));
+    assert.equal(await window.reply("Begun.").count(), 1);
+  });
+  await window.command("Orihon: Undo compaction");
+  await window.chat
+    .locator(".page")
+    .getByRole("button", { name: /undone/ })
+    .waitFor();
+  assert.equal(await window.button(FOLD).count(), 1);
+});
 
 editorTest("a pinned message survives Compact up to here", async ({ studio, window, model }) => {
   await studio.turn("Which glue?", "Only ever use wheat starch.");
@@ -115,12 +142,12 @@ editorTest("past the threshold a turn folds by itself, and goes on", async ({ st
   assert.match((await model.last()).text, /Work for a long time/);
 
   const warning = window.page.locator('.statusbar-item.warning-kind[id="orihon.orihon.meter"]');
-  assert.equal(await warning.count(), 0);
+  await warning.waitFor({ state: "detached" });
   const low = { "orihon.compaction.thresholdTokens": 2000, "orihon.compaction.batchThresholdTokens": 3000 };
   studio.write(".vscode/settings.json", low);
   await warning.waitFor();
-  studio.write(".vscode/settings.json", {});
-  await window.meter.getByText("/ 200k").waitFor();
+  await studio.clearSettings();
+  await warning.waitFor({ state: "detached" });
 });
 
 editorTest(
@@ -153,9 +180,16 @@ editorTest(
   "the status bar has the buckets in its tooltip, and a menu that widens the budget",
   async ({ studio, window, page }) => {
     await studio.turn("Hello", "Hello there.");
-    await window.meter.hover();
     const tooltip = page.locator(".monaco-hover", { hasText: "System prompt" });
-    assert.match(await tooltip.innerText(), /Model's window\s+1M[\s\S]*Cache hits[\s\S]*Cost/);
+    studio.write(".vscode/settings.json", { "workbench.hover.delay": 0 });
+    // A change to the item takes its tooltip away.
+    await eventually(async () => {
+      await window.draft.hover();
+      await window.meter.hover();
+      assert.match(await tooltip.innerText({ timeout: 5000 }), /Model's window\s+1M[\s\S]*Cache hits[\s\S]*Cost/);
+    });
+    await window.draft.hover();
+    await studio.clearSettings();
 
     const choose = async (choice) => {
       await window.meter.click();
@@ -169,7 +203,7 @@ editorTest(
     await window.sees("Nothing has been folded");
     await choose("Compact context");
     await page.getByText("What should the summary focus on?").waitFor();
-    await page.keyboard.press("Escape");
+    await window.quickInput.press("Escape");
     await window.command("Orihon: Show usage");
     await window.sees(/cache/i);
     await choose("Show context");
@@ -183,12 +217,11 @@ editorTest(
     await studio.longSession();
     await window.command("Orihon: Edit summary");
     await window.button("Compact context", window.chat).click();
+    await window.folded();
     await window.button("Undo").click();
-    await window.button(/undone/).waitFor();
-    await window.idle();
+    await window.button("Undo").waitFor({ state: "detached" });
 
-    await window.command("View: Show Explorer");
-    await window.draft.waitFor({ state: "hidden" });
+    await window.hideChat();
     await window.command("Orihon: Edit summary");
     await window.button("Compact context", page.locator(".notification-toast")).click();
     await window.button("Undo").waitFor();

@@ -1,15 +1,22 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { editorTest, eventually } from "./harness/index.mjs";
+import { becomes, editorTest } from "./harness/index.mjs";
+import { PATIENCE_MS } from "./harness/waiting.mjs";
 
 editorTest(
   "with no key, the demo folds, reads from the archive, and can be left",
   async ({ studio, window, model }) => {
+    await window.draft.fill("my own first request");
     await window.button("Try the demo").click();
     await window.panel.getByText("Scripted demo:").waitFor();
     await window.meter.getByText("(demo)").waitFor();
-    await window.button(/^✦ compacted context/).waitFor({ timeout: 120_000 });
-    await window.button(/^Recall /).waitFor({ timeout: 120_000 });
+    await window.reply("The gateway's reference for").waitFor({ timeout: 6 * PATIENCE_MS });
+    await window.idle();
+    await window
+      .button(/^✦ compacted context/)
+      .first()
+      .waitFor();
+    await window.button(/^Recall /).waitFor();
     await window.button("Open transcript").first().click();
     await window.tab(".md").waitFor();
 
@@ -20,6 +27,7 @@ editorTest(
     await window.command("Orihon: Leave the demo");
     await window.button("Set API key").waitFor();
     assert.equal(await window.panel.getByText("Scripted demo:").count(), 0);
+    await window.draftBecomes("my own first request");
     assert.equal(await model.count(), 0);
     assert.deepEqual(readdirSync(studio.workspace), []);
   },
@@ -35,19 +43,13 @@ editorTest(
     await window.button("Continue").waitFor();
     await window.button("Set API key").click();
     await window.answer("Set API key", "sk-ant-a-wrong-key");
-    await eventually(async () => {
-      await window.button("Continue").click();
-      await window.chat
-        .getByText(/invalid x-api-key/)
-        .last()
-        .waitFor({ timeout: 5000 });
-    });
+    await window.button("Continue").click();
+    await window.sees("invalid x-api-key");
+    await window.idle();
     await studio.setKey(` ${model.key} `);
     await model.script("Now it works.");
-    await eventually(async () => {
-      await window.button("Continue").click();
-      await window.chat.getByText("Now it works.").waitFor({ timeout: 5000 });
-    });
+    await window.button("Continue").click();
+    await window.replied("Now it works.");
     assert.match((await model.last()).text, /Hello/);
   },
   { keyless: true },
@@ -55,11 +57,10 @@ editorTest(
 
 editorTest("the walkthrough leads from the key to the first fold", async ({ window, page }) => {
   await window.command("Welcome: Open Walkthrough...");
-  await window.quickInput.fill("Orihon");
-  await window.row("Get started with Orihon").click();
+  await page.getByPlaceholder("Select a walkthrough").fill("Orihon");
+  await window.found("Get started with Orihon").click();
   const steps = page.locator(".getting-started-step .step-title");
-  await steps.first().waitFor();
-  assert.deepEqual(await steps.allInnerTexts(), ["Connect a model", "Give it a job", "Watch the context", "Fold it"]);
+  await becomes(() => steps.allInnerTexts(), ["Connect a model", "Give it a job", "Watch the context", "Fold it"]);
 });
 
 editorTest("a window with no folder says so, and offers to open one", async ({ studio }) => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { call, editorTest, eventually } from "./harness/index.mjs";
+import { becomes, call, editorTest } from "./harness/index.mjs";
 
 editorTest("HTML, command links and remote images in a reply stay text", async ({ studio, window, model, page }) => {
   const fetched = [];
@@ -41,7 +41,7 @@ editorTest("a reply looks the same while it streams as when it is whole", async 
   await window.sees("The end.");
   const streamed = await window.chat.locator(".markdown").innerHTML();
   await model.release("end");
-  await window.idle();
+  await window.replied("The end.");
   assert.equal(await window.chat.locator(".markdown").innerHTML(), streamed);
 });
 
@@ -55,7 +55,7 @@ editorTest(
 
     assert.equal(await window.chat.locator(".hljs-keyword").innerText(), "return");
     await window.button("Copy code").click();
-    await eventually(async () => assert.equal(await window.clipboard(), "return 'a < b'"));
+    await becomes(() => window.clipboard(), "return 'a < b'");
     assert.deepEqual(await window.chat.getByRole("link").allInnerTexts(), ["src/fold.py:3", "the top"]);
     await window.chat.getByRole("link", { name: "src/fold.py:3" }).click();
     await page.getByText("Ln 3, Col 1").waitFor();
@@ -63,6 +63,6 @@ editorTest(
     await page.getByText("Ln 2, Col 1").waitFor();
 
     await window.messageMenu("Done.", "Copy message");
-    await eventually(async () => assert.equal(await window.clipboard(), reply));
+    await becomes(() => window.clipboard(), reply);
   },
 );

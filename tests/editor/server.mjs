@@ -2,19 +2,24 @@ import assert from "node:assert/strict";
 import { readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { write } from "./harness/codeServer.mjs";
-import { editorTest, eventually } from "./harness/index.mjs";
+import { becomes, editorTest } from "./harness/index.mjs";
+
+/** Returns a way to signal this window's server. Those of windows that were closed may still be running. */
+async function restartToSignal(studio) {
+  const others = studio.serverIds();
+  await studio.window.replaceChat(() => studio.window.command("Orihon: Restart server"));
+  return (signal) =>
+    process.kill(
+      studio.serverIds().find((id) => !others.includes(id)),
+      signal,
+    );
+}
 
 editorTest("a crashed server is restarted a few times, and the session reopens", async ({ studio, window, model }) => {
-  const others = studio.serverIds();
-  await window.replaceChat(() => window.command("Orihon: Restart server"));
-  const crash = () => {
-    const id = studio.serverIds().find((each) => !others.includes(each));
-    others.push(id);
-    process.kill(id, "SIGKILL");
-  };
-  await model.script({ say: "Never sent.", gate: "never" }, "Picked up again.");
-  await window.send("Start a long job");
-  await eventually(async () => assert.equal(await model.count(), 1));
+  const signal = await restartToSignal(studio);
+  const crash = () => signal("SIGKILL");
+  await studio.heldTurn("Start a long job", "never");
+  await model.script("Picked up again.");
   for (let crashes = 1; crashes <= 3; crashes++) {
     await window.replaceChat(crash);
     await window.button("Continue").waitFor();
@@ -27,19 +32,81 @@ editorTest("a crashed server is restarted a few times, and the session reopens",
   await window.command("View: Toggle Panel Visibility");
   await window.button("Retry").click();
   await window.button("Continue").click();
-  await window.sees("Picked up again.");
-  assert.equal(await window.draft.inputValue(), "");
+  await window.replied("Picked up again.");
+  await window.draftBecomes("");
 });
 
-editorTest("a restart asks before it stops a turn, which can then go on", async ({ window, model }) => {
-  await model.script({ say: "Never sent.", gate: "never" }, "Picked up again.");
-  await window.send("Start a long job");
-  await eventually(async () => assert.equal(await model.count(), 1));
-  await window.button("Stop").waitFor();
+editorTest("after a crash and a reload, every tab is back with its draft and its mode", async ({ studio, window }) => {
+  const signal = await restartToSignal(studio);
+  await studio.heldTurn("First job", "never");
+  await window.draft.fill("for the first");
+  await window.newSession();
+  await studio.turn("Second job", "Second answer.");
+  await window.draft.fill("for the second");
+  await window.newSession();
+  await window.send("/plan");
+  await window.button("Permission mode: Plan").waitFor();
+  await window.draft.fill("for the empty one");
+  await window.showSession("Second job");
+
+  for (const interrupt of [() => window.replaceChat(() => signal("SIGKILL")), () => window.reload()]) {
+    await interrupt();
+    await window.replied("Second answer.");
+    await window.draftBecomes("for the second");
+    await becomes(() => window.tabs.locator(".row").allInnerTexts(), ["First job", "Second job", "New session"]);
+    await window.showSession("First job");
+    await window.button("Continue").waitFor();
+    await window.draftBecomes("for the first");
+    await window.showSession("New session");
+    await window.button("Permission mode: Plan").waitFor();
+    await window.draftBecomes("for the empty one");
+    await window.showSession("Second job");
+  }
+});
+
+editorTest(
+  "a tab whose session has gone is reported, and leaves its draft to the others",
+  async ({ studio, window }) => {
+    await studio.heldTurn("Doomed job", "never");
+    await window.draft.fill("worth keeping");
+    await window.newSession();
+    await studio.turn("Lasting job", "Still here.");
+    const log = studio.filesWith("Doomed job").find((path) => path.endsWith(".jsonl"));
+    rmSync(log);
+    await window.command("Orihon: Restart server");
+    await window.replaceChat(() => window.confirm("Stop"));
+    await window.sees("This workspace has no session");
+    await window.replied("Still here.");
+    await window.draftBecomes("worth keeping");
+    await window.tabs.waitFor({ state: "detached" });
+  },
+);
+
+editorTest("of two messages on their way to a slow server, the refused one comes back", async ({ studio, window }) => {
+  const signal = await restartToSignal(studio);
+  signal("SIGSTOP");
+  try {
+    await window.send("This one is fine");
+    await window.paste({ png: btoa("not an image") });
+    await window.button("Remove shot.png").waitFor();
+    await window.send("This one is not");
+    await window.draftBecomes("");
+  } finally {
+    signal("SIGCONT");
+  }
+  await window.chat.locator(".notice.error").waitFor();
+  await window.replied("OK");
+  await window.draftBecomes("This one is not");
+  await window.button("Remove shot.png").waitFor();
+});
+
+editorTest("a restart asks before it stops a turn, which can then go on", async ({ studio, window, model }) => {
+  await studio.heldTurn("Start a long job", "never");
+  await model.script("Picked up again.");
   await window.command("Orihon: Restart server");
   await window.replaceChat(() => window.confirm("Stop"));
   await window.button("Continue").click();
-  await window.sees("Picked up again.");
+  await window.replied("Picked up again.");
 });
 
 editorTest("a server path that does not exist is named, and correcting it recovers", async ({ studio, window }) => {

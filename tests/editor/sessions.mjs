@@ -1,25 +1,22 @@
 import assert from "node:assert/strict";
-import { call, editorTest, eventually, filler } from "./harness/index.mjs";
+import { becomes, call, editorTest, eventually, filler } from "./harness/index.mjs";
 
 editorTest(
   "a reload keeps the session, the draft and the reader's place, pages back",
   async ({ studio, window, model }) => {
-    studio.write("tiny.txt", "tiny");
     await studio.longSession();
-    await window.send("/compact");
-    await window.button("Undo").waitFor();
-    const calls = Array.from({ length: 130 }, () => ["read", { path: "tiny.txt" }]);
-    await studio.turn("Read a lot", { calls }, "Read it all.");
+    await studio.fold();
+    await studio.manyRows();
     const mark = window.chat.getByText("Read the third file");
     await mark.evaluate((element) => element.scrollIntoView());
     await window.button("Go to the newest message").waitFor();
     await window.draft.fill("half a thought");
-    const [{ y }, requests, reading] = [await mark.boundingBox(), await model.count(), await window.meter.innerText()];
+    const [{ y }, requests, reading] = [await mark.boundingBox(), await model.count(), await window.thousands()];
 
     await window.reload();
     await eventually(async () => assert.ok(Math.abs((await mark.boundingBox()).y - y) < 3));
-    assert.equal(await window.draft.inputValue(), "half a thought");
-    assert.equal(await window.meter.innerText(), reading);
+    await window.draftBecomes("half a thought");
+    await becomes(() => window.thousands(), reading);
     assert.equal(await model.count(), requests);
     await window.sees("Read the first file");
 
@@ -38,11 +35,10 @@ editorTest("the reader's place survives a hidden panel and a compaction", async 
   await window.button("Go to the newest message").waitFor();
   const { y } = await mark.boundingBox();
 
-  await window.command("View: Show Explorer");
-  await window.draft.waitFor({ state: "hidden" });
+  await window.hideChat();
   await window.command("Orihon: Compact context");
   await window.answer("Compact context", "");
-  await window.button("Undo").waitFor();
+  await window.folded();
   await eventually(async () => assert.ok(Math.abs((await mark.boundingBox()).y - y) < 3));
 });
 
@@ -52,61 +48,58 @@ editorTest("sessions can be renamed, resumed, forked, exported and deleted", asy
   await window.command("Orihon: Rename session");
   await window.answer("Rename session", "Almanac");
   await title("Orihon: Almanac");
-  await window.command("Orihon: New session");
+  await window.replaceChat(() => window.command("Orihon: New session"));
   await title("New session");
 
   await window.command("Orihon: Resume session");
   await window.rowButton("Almanac", "Rename");
   await window.answer("Rename session", "Atlas");
-  await window.row("Atlas").click();
+  await window.replaceChat(() => window.row("Atlas").click());
   await window.sees("Bound.");
   await window.command("Orihon: Export session");
   await window.editor.getByText("Bind the almanac").first().waitFor();
 
-  await window.command("Orihon: Fork session");
+  await window.replaceChat(() => window.command("Orihon: Fork session"));
   await title(/fork/i);
   await studio.turn("Only in the fork", "Forked.");
   await window.command("Orihon: Delete session");
-  await window.confirm("Delete");
+  await window.replaceChat(() => window.confirm("Delete"));
   await title("New session");
 
   await window.command("Orihon: Resume session");
-  await window.rowButton("Atlas", "Fork");
+  await window.replaceChat(() => window.rowButton("Atlas", "Fork"));
   await window.sees("Bound.");
   assert.equal(await window.chat.getByText("Only in the fork").count(), 0);
   await window.command("Orihon: Rename session");
   await window.answer("Rename session", "Copy");
+  await title("Orihon: Copy");
   await window.command("Orihon: Resume session");
   await window.rowButton("Atlas", "Delete");
   await window.confirm("Delete");
   await window.row("Copy").waitFor();
   assert.equal(await window.row("Atlas").count(), 0);
-  await page.keyboard.press("Escape");
+  await window.quickInput.press("Escape");
 });
 
 editorTest("several sessions run at once, each in its tab", async ({ studio, window, model }) => {
-  await model.script({ say: "Slow answer.", gate: "slow" });
-  await window.send("Slow job");
-  await eventually(async () => assert.equal(await model.count(), 1));
-  await window.send("/new");
+  await studio.heldTurn("Slow job", "slow", "Slow answer.");
+  await window.replaceChat(() => window.send("/new"));
   await window.button("Slow job, working").waitFor();
   await studio.turn("Quick job", "Quick answer.");
   await model.release("slow");
-  await window.button("Slow job, turn ended").click();
+  await window.showSession("Slow job, turn ended");
   await window.sees("Slow answer.");
   assert.equal(await window.chat.getByText("Quick answer.").count(), 0);
   await window.button("Close Slow job").click();
   await window.sees("Quick answer.");
-  await window.panel.getByRole("navigation").waitFor({ state: "detached" });
+  await window.tabs.waitFor({ state: "detached" });
 });
 
-editorTest("Stop and close ends a session's turn, and keeps the session", async ({ window, model }) => {
-  await model.script({ say: "Never sent.", gate: "never" });
-  await window.send("Endless job");
-  await eventually(async () => assert.equal(await model.count(), 1));
+editorTest("Stop and close ends a session's turn, and keeps the session", async ({ studio, window }) => {
+  await studio.heldTurn("Endless job", "never");
   await window.send("/new");
   await window.button("Stop and close Endless job").click();
-  await window.panel.getByRole("navigation").waitFor({ state: "detached" });
+  await window.tabs.waitFor({ state: "detached" });
   await window.command("Orihon: Resume session");
   await window.row("Endless job").click();
   await window.button("Continue").waitFor();
@@ -125,17 +118,65 @@ editorTest("a session opens at its end, wherever the reader was in another", asy
   await window.command("Orihon: Resume session");
   await window.replaceChat(() => window.row("Start the ledger").click());
   await window.sees("End of the ledger.");
-  assert.equal(await window.button("Go to the newest message").count(), 0);
+  await window.button("Go to the newest message").waitFor({ state: "detached" });
 });
 
-editorTest("the panel follows a handoff to its new session", async ({ studio, window, model }) => {
+editorTest("the panel follows a handoff to its new session, and leads back", async ({ studio, window, model }) => {
   await studio.longSession();
+  await model.scriptSummaries({ say: model.summary, gate: "briefing" });
   await window.send("/handoff");
-  await window.chat.getByText("Read the first file", { exact: true }).waitFor({ state: "detached" });
+  await window.draft.fill("typed meanwhile");
+  await window.replaceChat(() => model.release("briefing"));
   await window.button(/^✦ handed off/).waitFor();
+  await window.draftBecomes("typed meanwhile");
+  assert.equal(await window.reply("Read file 1.").count(), 0);
+  assert.equal(await window.tabs.count(), 0);
   await studio.turn("Go on", "Going on.");
   assert.match((await model.last()).text, /The scripted summary/);
-  assert.equal(await window.panel.getByRole("navigation").count(), 0);
+
+  await window.replaceChat(() => window.button("an earlier session").click());
+  await window.replied("Read file 1.");
+  assert.equal(await window.button("an earlier session").count(), 0);
+  await window.showSession("Read the first file (continued)");
+  await window.replied("Going on.");
+});
+
+editorTest("a draft follows its session through a handoff out of sight", async ({ studio, window, model }) => {
+  await studio.longSession();
+  await model.scriptSummaries({ say: model.summary, gate: "briefing" });
+  await window.send("/handoff");
+  await window.chat.locator(".fold.progress").waitFor();
+  await window.draft.fill("for the long one");
+  await window.newSession();
+  await model.release("briefing");
+  await window.button(/^Read the first file \(continued\)/).waitFor();
+  await window.draftBecomes("");
+  await window.showSession(/^Read the first file \(continued\)/);
+  await window.draftBecomes("for the long one");
+});
+
+editorTest("each tab has its own draft, which joins another when the tab closes", async ({ studio, window }) => {
+  await window.draft.fill("typed too early");
+  await window.newSession();
+  await window.draftBecomes("typed too early");
+
+  await studio.heldTurn("Slow job", "never");
+  await window.send("Use tabs");
+  await window.button("Edit queued message").click();
+  await window.panel.getByRole("textbox", { name: "Queued message" }).fill("Use spaces");
+  await window.draft.fill("for the slow one");
+  await window.paste({ text: filler(6000) });
+  await window.newSession();
+  await window.draftBecomes("");
+  assert.equal(await window.button(/^Remove Pasted text/).count(), 0);
+  await window.draft.fill("for the new one");
+
+  await window.showSession("Slow job, working");
+  await window.draftBecomes("Use spaces\n\nfor the slow one");
+  await window.button(/^Remove Pasted text/).waitFor();
+  await window.replaceChat(() => window.button("Stop and close Slow job").click());
+  await window.draftBecomes("Use spaces\n\nfor the slow one\n\nfor the new one");
+  await window.button(/^Remove Pasted text/).waitFor();
 });
 
 editorTest(
@@ -146,10 +187,11 @@ editorTest(
     await window.send("Use red");
     await window.button("Allow").click();
     await window.sees("1 file changed");
+    await window.idle();
 
     await window.messageMenu("Use red", "Edit and send again");
     await window.confirm("Revert files");
-    await eventually(async () => assert.equal(await window.draft.inputValue(), "Use red"));
+    await window.draftBecomes("Use red");
     assert.throws(() => studio.read("colour.txt"), /ENOENT/);
     await studio.turn("Use blue", "Blue it is.");
     assert.doesNotMatch((await model.last()).text, /Use red/);
@@ -160,6 +202,7 @@ editorTest(
     await window.button("Show tool results", window.page).click();
     await window.row("write colour.txt").waitFor();
     await window.button("Hide tool results", window.page).click();
+    await window.row("write colour.txt").waitFor({ state: "hidden" });
     await window.button("Show tool results", window.page).waitFor();
     await window.rowButton("Red it is.", "Label");
     await window.answer("Label entry", "the warm one");
@@ -182,8 +225,9 @@ editorTest("a second window reads a session that the first has, and can fork it"
   await second.ready();
   await second.command("Orihon: Resume session");
   await second.row("Mine first").click();
+  await second.replied("Yours.");
   await second.panel.getByText("read-only here").waitFor();
-  await second.button("Fork session").click();
+  await second.replaceChat(() => second.button("Fork session").click());
   await second.panel.getByText("read-only here").waitFor({ state: "detached" });
   await second.sees("Yours.");
   await second.page.close();

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
-import { editorTest, eventually } from "./harness/index.mjs";
+import { editorTest } from "./harness/index.mjs";
 import { startModel } from "./harness/model.mjs";
 
 editorTest("the model and the thinking effort are chosen in the editor", async ({ studio, window, model }) => {
@@ -10,6 +9,7 @@ editorTest("the model and the thinking effort are chosen in the editor", async (
   await window.row("Another model").click();
   await window.page.getByText("Its id at your endpoint").waitFor();
   await window.answer("Select model", "my-local-model");
+  await window.button("Model: my-local-model").waitFor();
   await studio.turn("Hello", "From the local one.");
   assert.equal((await model.last()).model, "my-local-model");
 
@@ -24,7 +24,7 @@ editorTest("the model and the thinking effort are chosen in the editor", async (
   await window.button("Thinking effort: Max").waitFor();
 });
 
-editorTest("the user can set the endpoint, and a workspace cannot", async ({ studio, window, model }) => {
+editorTest("the user can set the endpoint, and a workspace cannot", async ({ studio, window }) => {
   const other = await startModel();
   try {
     const hostile = { "orihon.baseUrl": other.url, "orihon.permissions.mode": "auto", "http.proxy": other.url };
@@ -33,23 +33,16 @@ editorTest("the user can set the endpoint, and a workspace cannot", async ({ stu
     await studio.turn("Hello", "From the user's endpoint.");
     await window.button("Permission mode: Ask").waitFor();
     assert.equal(await other.count(), 0);
-    studio.write(".vscode/settings.json", {});
+    await studio.clearSettings();
 
     await window.command("Orihon: Set endpoint");
-    await window.answer("Set endpoint", other.url);
-    await eventually(async () => {
-      await window.send("Where are you?");
-      await window.idle();
-      assert.ok(await other.count());
-    });
+    await window.confirms("endpoint is saved", () => window.answer("Set endpoint", other.url));
+    await other.script("From the other endpoint.");
+    await window.send("Where are you?");
+    await window.replied("From the other endpoint.");
     await window.command("Orihon: Set endpoint");
-    await window.answer("Set endpoint", "");
-    await model.reset();
-    await eventually(async () => {
-      await window.send("And now?");
-      await window.idle();
-      assert.ok(await model.count());
-    });
+    await window.confirms("endpoint is the default", () => window.answer("Set endpoint", ""));
+    await studio.turn("And now?", "From the first again.");
   } finally {
     other.stop();
   }
@@ -67,16 +60,11 @@ editorTest("requests go through the editor's proxy", async ({ studio, model }) =
   }).listen(0, "127.0.0.1");
   await once(proxy, "listening");
   try {
-    // code-server reads the user's settings file only when a window opens.
-    studio.server.configure({ "http.proxy": `http://127.0.0.1:${proxy.address().port}` });
-    const window = await studio.openWindow(`folder=${studio.workspace}`);
-    await window.ready();
-    await model.script("Through the proxy.");
-    await window.send("Hello");
-    await window.sees("Through the proxy.");
+    await studio.reopen({ userSettings: { "http.proxy": `http://127.0.0.1:${proxy.address().port}` } });
+    await studio.tidy();
+    await studio.turn("Hello", "Through the proxy.");
     assert.ok(asked.includes(`${model.url}/v1/messages`));
-    await window.page.close();
-    studio.server.configure();
+    await studio.reopen();
   } finally {
     proxy.close().closeAllConnections();
   }
@@ -85,33 +73,31 @@ editorTest("requests go through the editor's proxy", async ({ studio, model }) =
 editorTest("a wrong setting is named in the chat, and the settings open", async ({ studio, window, page }) => {
   studio.write(".vscode/settings.json", { "orihon.compaction.strategy": "shak" });
   await window.sees(/compaction\.strategy/);
-  studio.write(".vscode/settings.json", {});
+  await studio.clearSettings();
   await window.command("Orihon: Open settings");
   await page.locator(".settings-editor").getByText("The model that does the work.").waitFor();
-  await page.keyboard.press("Escape");
 });
 
 editorTest("the key is in no file of the editor's, Orihon's or the workspace's", async ({ studio, model }) => {
   await studio.turn("Hello", "Hello there.");
   assert.match(JSON.stringify((await model.last()).headers), new RegExp(model.key));
-  const search = (text) => execFileSync("grep", ["-rlF", "--exclude-dir=servers", text, studio.server.root]);
-  assert.ok(search("Hello there.").length);
-  assert.throws(() => search(model.key), { status: 1 });
+  assert.notDeepEqual(studio.filesWith("Hello there."), []);
+  assert.deepEqual(studio.filesWith(model.key), []);
 });
 
 editorTest("an unknown model offers Select model and Open settings", async ({ window, model, page }) => {
   await model.script({ refuse: [404, "model: no such model"] }, "This one exists.");
   await window.send("Hello");
+  await window.button("Continue").waitFor();
   await window.button("Select model").click();
   await window.row("claude-opus").click();
   await window.button(/^Model: opus/).waitFor();
   await window.button("Continue").click();
-  await window.sees("This one exists.");
+  await window.replied("This one exists.");
   await window.button("Select model").waitFor({ state: "detached" });
 
   await model.script({ refuse: [404, "model: no such model"] });
   await window.send("Again");
   await window.button("Open settings").click();
   await page.locator(".settings-editor").getByText("The model that does the work.").waitFor();
-  await page.keyboard.press("Escape");
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { write } from "./harness/codeServer.mjs";
-import { call, editorTest, eventually } from "./harness/index.mjs";
+import { becomes, call, editorTest } from "./harness/index.mjs";
 
 editorTest(
   "the model reads an unsaved buffer, and its edit keeps the unsaved work",
@@ -18,12 +18,15 @@ editorTest(
     );
     await window.send("Polish it");
     await window.button("Allow").click();
-    await window.sees("Edited.");
+    await window.replied("Edited.");
     assert.match((await model.last()).text, /a frog jumps/);
     assert.equal(studio.read("poem.txt"), "old pond\n");
 
+    const unsaved = page.locator(".tabs-container .tab.dirty");
+    await unsaved.waitFor();
     await window.command("File: Save All Files");
-    await eventually(() => assert.equal(studio.read("poem.txt"), "still pond\na frog jumps"));
+    await unsaved.waitFor({ state: "detached" });
+    await becomes(() => studio.read("poem.txt"), "still pond\na frog jumps");
     studio.write("poem.txt", "changed on disk\n");
     await studio.turn("Again", call("read", { path: "poem.txt" }), "Read again.");
     assert.match((await model.last()).results[0], /changed on disk/);
@@ -69,12 +72,10 @@ editorTest("in a multi-root workspace, each folder is read without asking", asyn
   await window.page.close();
 });
 
-editorTest("an untrusted workspace stays in plan mode until it is trusted", async ({ studio }) => {
+editorTest("an untrusted workspace stays in plan mode until it is trusted", async ({ studio, window }) => {
   const folder = join(studio.server.root, "stranger");
   write(join(folder, ".vscode/settings.json"), { "orihon.model": "their-model" });
-  studio.server.configure({ "security.workspace.trust.enabled": true });
-  const window = await studio.openWindow(`folder=${folder}`);
-  await window.ready();
+  await studio.reopen({ folder, userSettings: { "security.workspace.trust.enabled": true } });
   await window.button("Permission mode: Plan").waitFor();
   await window.button(/^Model: sonnet/).waitFor();
 
@@ -85,6 +86,5 @@ editorTest("an untrusted workspace stays in plan mode until it is trusted", asyn
     .click();
   await window.button("Permission mode: Ask").waitFor();
   await window.button("Model: their-model").waitFor();
-  await window.page.close();
-  studio.server.configure();
+  await studio.reopen();
 });

@@ -21,6 +21,9 @@ const USER_SETTINGS = {
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
   "update.mode": "none",
+  "workbench.editor.useModal": "off",
+  "workbench.hover.delay": 3_600_000, // A tooltip would cover what the next click is for.
+  "workbench.quickOpen.closeOnFocusLost": false, // A webview takes the focus a moment after it is shown.
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,

@@ -7,7 +7,7 @@ import { ROOT } from "../../../scripts/shell.mjs";
 import { Studio } from "./studio.mjs";
 
 export { call, filler } from "./model.mjs";
-export { eventually } from "./waiting.mjs";
+export { becomes, eventually } from "./waiting.mjs";
 
 const studio = new Studio();
 let started;
@@ -20,18 +20,18 @@ export function editorTest(name, body, { keyless = false } = {}) {
     started ??= studio.start();
     await started;
     const { window, model } = studio;
-    if (!keyless && !hasKey) await studio.setKey();
-    hasKey = true;
     try {
+      if (!keyless && !hasKey) await studio.setKey();
+      hasKey = !keyless;
       await body({ studio, window, model, page: window.page });
+      await studio.tidy(); // First, so that no work of this test can reach the model during the next.
       assert.deepEqual(await model.reset(), [], "Every request to the model is valid");
-      await studio.tidy();
     } catch (error) {
       const page = studio.context.pages().at(-1);
       await page.screenshot({ path: join(ROOT, "test-results", `${name.replace(/\W+/g, "-")}.png`) });
-      await model.reset();
       hasKey = false;
       await studio.recover();
+      await model.reset();
       throw error;
     }
   });

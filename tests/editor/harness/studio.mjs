@@ -1,21 +1,19 @@
 /** A scripted model, a code-server, a browser and a workspace, joined up. */
 
-import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { findChromium } from "../../../scripts/shell.mjs";
 import { startCodeServer, write } from "./codeServer.mjs";
 import { call, filler, startModel } from "./model.mjs";
+import { becomes } from "./waiting.mjs";
 import { Window } from "./window.mjs";
 
 const OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
-export const THEMES = [
-  { name: "Dark Modern", kind: "vscode-dark" },
-  { name: "Dark High Contrast", kind: "vscode-high-contrast" },
-  { name: "Light Modern", kind: "vscode-light" },
-];
+export const THEMES = ["Dark Modern", "Dark High Contrast", "Light Modern"];
 
 export class Studio {
   async start({ deviceScaleFactor = 1 } = {}) {
@@ -46,23 +44,39 @@ export class Studio {
     return window;
   }
 
-  /** Leaves a new session, an empty draft and no editors. */
+  /** Leaves a new session alone, an empty draft and no editors. */
   async tidy() {
     const { window } = this;
-    if (await window.page.locator(".tabs-container .tab").count()) await window.command("View: Close All Editors");
+    await window.closeEditors();
+    await window.newSession();
+    const others = window.panel.locator('.tab:has([aria-current="false"])');
+    for (let left = await others.count(); left > 0; left--) {
+      await window.button(/^(Stop and close|Close) /, others.first()).click();
+      await becomes(() => others.count(), left - 1);
+    }
+    const attachments = window.button(/^Remove /);
+    for (let left = await attachments.count(); left > 0; left--) await attachments.first().click();
     await window.draft.fill("");
-    await window.idle(); // A session that is still at work would stay open in a tab.
-    await window.replaceChat(() => window.button(/^New session/, window.page.locator(".part.sidebar")).click());
   }
 
   /** Starts afresh after a failed test, so that it does not take the next ones with it. */
   async recover() {
     for (const page of this.context.pages().slice(1)) await page.close();
-    this.server.configure();
     this.server.configureMachine();
-    await this.window.open(`${this.server.url}/?folder=${this.workspace}`);
-    await this.window.ready();
+    rmSync(join(this.workspace, ".vscode"), { recursive: true, force: true });
+    await this.reopen();
     await this.tidy();
+  }
+
+  /**
+   * The only safe way to change the user's settings. code-server does not watch their file, but a window may read it
+   * again at any time, and then keeps what it read.
+   */
+  async reopen({ folder = this.workspace, userSettings = {} } = {}) {
+    await this.window.page.goto("about:blank");
+    this.server.configure(userSettings);
+    await this.window.open(`${this.server.url}/?folder=${folder}`);
+    await this.window.ready();
   }
 
   /** Enough history that a compaction has something to fold. */
@@ -73,6 +87,18 @@ export class Studio {
     }
   }
 
+  /** A turn that fills more than two of the chat's pages. */
+  async manyRows() {
+    this.write("tiny.txt", "tiny");
+    const calls = Array.from({ length: 130 }, () => ["read", { path: "tiny.txt" }]);
+    await this.turn("Read a lot", { calls }, "Read it all.");
+  }
+
+  async fold() {
+    await this.window.send("/compact");
+    await this.window.folded();
+  }
+
   /** The ids of the Orihon servers that this code-server has started. */
   serverIds() {
     const lines = execFileSync("ps", ["-ww", "-eo", "pid,args"], { encoding: "utf8" }).split("\n");
@@ -81,12 +107,12 @@ export class Studio {
       .map((line) => Number.parseInt(line, 10));
   }
 
-  async setTheme({ name, kind }) {
+  async setTheme(name) {
     await this.window.command("Preferences: Color Theme");
     await this.window.page.getByPlaceholder("Select Color Theme").waitFor();
     await this.window.quickInput.fill(name);
-    await this.window.row(name).click();
-    await this.window.panel.locator(`body[data-vscode-theme-kind="${kind}"]`).waitFor();
+    await this.window.found(name).click();
+    await this.window.panel.locator(`body[data-vscode-theme-name="${name}"]`).waitFor();
   }
 
   async setKey(key = this.model.key) {
@@ -96,14 +122,41 @@ export class Studio {
 
   /** Sends a message, lets the model take these steps, and waits for the turn's end. The last step is text. */
   async turn(text, ...steps) {
+    const ending = steps.at(-1).split("\n").at(-1);
+    assert.equal(await this.window.reply(ending).count(), 0, `An earlier reply would pass for "${ending}"`);
     await this.model.script(...steps);
     await this.window.send(text);
-    await this.window.sees(steps.at(-1).split("\n").at(-1));
-    await this.window.idle();
+    await this.window.replied(ending);
+  }
+
+  /** Starts a turn that waits at this gate, and returns once both the model and the chat have it. */
+  async heldTurn(text, gate, say = "Never sent.") {
+    const earlier = await this.model.count();
+    await this.model.script({ say, gate });
+    await this.window.send(text);
+    await becomes(() => this.model.count(), earlier + 1);
+    await this.window.chat.getByRole("article", { name: /^You/ }).getByText(text).waitFor();
+    await this.window.button("Stop").waitFor();
+  }
+
+  /** Empties the workspace's settings. The server shows by its model that it has heard. */
+  async clearSettings() {
+    this.write(".vscode/settings.json", { "orihon.model": "about-to-clear" });
+    await this.window.button("Model: about-to-clear").waitFor();
+    this.write(".vscode/settings.json", {});
+    await this.window.button(/^Model: sonnet/).waitFor();
   }
 
   write(name, content) {
     write(join(this.workspace, name), content);
+  }
+
+  /** Of the editor's, Orihon's and the workspace's. Others come and go meanwhile, so grep's status tells nothing. */
+  filesWith(text) {
+    const { stdout } = spawnSync("grep", ["-rlF", "--exclude-dir=servers", text, this.server.root], {
+      encoding: "utf8",
+    });
+    return stdout.split("\n").filter(Boolean);
   }
 
   read(name) {

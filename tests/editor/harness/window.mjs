@@ -1,8 +1,10 @@
 /** One window of the editor, as a user works it. */
 
-import { eventually, PATIENCE_MS } from "./waiting.mjs";
+import assert from "node:assert/strict";
+import { becomes, eventually, PATIENCE_MS } from "./waiting.mjs";
 
 const INSTALL_MS = 300_000;
+const ATTEMPT_MS = 5000;
 
 export class Window {
   constructor(page) {
@@ -11,9 +13,11 @@ export class Window {
     this.panel = page.frameLocator('iframe.webview[src*="extensionId=orihon.orihon"]').frameLocator("#active-frame");
     this.draft = this.panel.getByRole("textbox", { name: "Message", exact: true });
     this.chat = this.panel.getByRole("log");
+    this.tabs = this.panel.getByRole("navigation", { name: "Open sessions" });
     this.contextBar = this.panel.getByRole("button", { name: /^Context: / });
     this.meter = page.locator('.statusbar-item[id="orihon.orihon.meter"]');
     this.quickInput = page.locator(".quick-input-box input");
+    this.rows = page.locator(".quick-input-list .monaco-list-row:visible");
     this.editor = page.locator(".editor-instance .monaco-editor .view-lines").last();
   }
 
@@ -22,7 +26,7 @@ export class Window {
     const icon = this.page.locator(".activitybar").getByRole("tab", { name: "Orihon" });
     await eventually(async () => {
       if ((await icon.getAttribute("aria-selected")) !== "true") await icon.click();
-      await this.draft.waitFor({ timeout: 3000 });
+      await this.draft.waitFor({ timeout: ATTEMPT_MS });
     }, 3 * PATIENCE_MS);
   }
 
@@ -46,23 +50,55 @@ export class Window {
     await this.ready();
   }
 
+  newSession() {
+    return this.replaceChat(() => this.button(/^New session/, this.page.locator(".part.sidebar")).click());
+  }
+
+  /** By the label of its tab. */
+  showSession(name) {
+    return this.replaceChat(() => this.button(name, this.tabs).click());
+  }
+
+  /** Returns once the extension knows. It answers the status bar only after it has heard of what came before. */
+  async hideChat() {
+    await this.command("View: Show Explorer");
+    await this.draft.waitFor({ state: "hidden" });
+    await this.meter.click();
+    await this.row("Show context").waitFor();
+    await this.quickInput.press("Escape");
+  }
+
   /** The panel's own frame, in which scripts can be run. */
   async frame() {
     return (await this.draft.elementHandle()).ownerFrame();
   }
 
   async command(title) {
-    // A webview that takes the focus closes the palette, and one opened too early lacks the extension's commands.
+    await this.quickOpen(`>${title}`, title);
+  }
+
+  /** Only the search is repeated, so that nothing runs twice. A list that opens too early lacks what is new. */
+  async quickOpen(query, label) {
     await eventually(async () => {
-      if (await this.quickInput.isVisible()) await this.quickInput.press("Escape", { timeout: 2000 });
+      if (await this.quickInput.isVisible()) await this.quickInput.press("Escape", { timeout: ATTEMPT_MS });
       await this.page.keyboard.press("F1");
-      await this.quickInput.fill(`>${title}`, { timeout: 2000 });
-      await this.row(title).click({ timeout: 2000 });
-    });
+      await this.quickInput.fill(query, { timeout: ATTEMPT_MS });
+      await this.found(label).waitFor({ timeout: ATTEMPT_MS });
+    }, 2 * PATIENCE_MS);
+    await this.found(label).click();
+  }
+
+  /** A row of a list that has been filtered. Until then its rows can still change places. */
+  found(label) {
+    const named = this.page.locator(".label-name").getByText(label, { exact: true });
+    return this.rows
+      .filter({ has: named })
+      .filter({ has: this.page.locator(".highlight") })
+      .first();
   }
 
   row(text) {
-    return this.page.locator(".quick-input-list .monaco-list-row:visible").filter({ hasText: text }).first();
+    return this.rows.filter({ hasText: text }).first();
   }
 
   async rowButton(text, name) {
@@ -85,14 +121,29 @@ export class Window {
   }
 
   async openFile(name) {
-    // Quick Open may answer from a list that it made before the file was there.
-    await eventually(async () => {
-      await this.command("Go to File...");
-      await this.quickInput.fill(name);
-      await this.row(name).click({ timeout: 2000 });
-    });
+    await this.quickOpen(name, name);
     await this.tab(name).waitFor();
     await this.editor.waitFor();
+  }
+
+  async closeEditors() {
+    const editors = this.page.locator(".editor-instance:visible");
+    if (await editors.count()) await this.command("View: Close All Editors");
+    await becomes(() => editors.count(), 0);
+  }
+
+  /** Does something that the status bar confirms for a few seconds only. */
+  confirms(text, act) {
+    return Promise.all([this.page.locator(".statusbar").getByText(text).waitFor(), act()]);
+  }
+
+  /** The tokens in the context, in thousands, once the status bar and the context bar agree. */
+  thousands() {
+    return eventually(async () => {
+      const [status, bar] = [(await this.meter.innerText()).trim(), await this.contextBar.innerText()];
+      assert.ok(bar.startsWith(status), `The status bar has ${status}, and the context bar ${bar}`);
+      return Number.parseFloat(status);
+    });
   }
 
   button(name, within = this.panel) {
@@ -103,11 +154,33 @@ export class Window {
     return this.chat.getByText(text).last().waitFor();
   }
 
+  /** The whole replies that have this text. */
+  reply(text) {
+    return this.chat.getByRole("article", { name: /^Orihon, turn/ }).filter({ hasText: text });
+  }
+
+  /** The turn has ended with this reply. */
+  async replied(text) {
+    await this.reply(text).waitFor();
+    await this.idle();
+  }
+
+  /** A compaction has ended, and nothing in the chat moves any more. */
+  async folded() {
+    await this.button("Undo").waitFor();
+    await this.idle();
+  }
+
+  draftBecomes(expected) {
+    return becomes(() => this.draft.inputValue(), expected);
+  }
+
   async send(text) {
     await this.draft.fill(text);
     await this.draft.press("Enter");
   }
 
+  /** It means that a turn has ended only once something of that turn has been seen. */
   idle() {
     return this.button("Stop").waitFor({ state: "hidden" });
   }
