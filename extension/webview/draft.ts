@@ -5,7 +5,7 @@ import type { Attachment } from "../shared/wire";
 import { editor, keep, kept } from "./host";
 import { state, tabs } from "./session";
 
-export interface Draft {
+interface Draft {
   text?: string;
   attachments?: Attachment[];
 }

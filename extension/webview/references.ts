@@ -1,6 +1,6 @@
 /** Recognises the files that a reply refers to. */
 
-export interface Reference {
+interface Reference {
   path: string;
   line: number | null;
 }

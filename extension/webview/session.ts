@@ -5,7 +5,7 @@ import type { Absence, Method, Notice, Tab } from "../shared/bridge";
 import type { Event, Item, Meter, Methods, SessionRef, SessionState, SessionView } from "../shared/wire";
 import { server } from "./host";
 
-export interface NoticeRow {
+interface NoticeRow {
   kind: "notice";
   key: string;
   notice: Notice;

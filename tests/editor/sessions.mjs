@@ -159,6 +159,8 @@ editorTest("each tab has its own draft, which joins another when the tab closes"
   await window.draft.fill("typed too early");
   await window.newSession();
   await window.draftBecomes("typed too early");
+  await window.replaceChat(() => window.send("/new"));
+  assert.equal(await window.tabs.count(), 0);
 
   await studio.heldTurn("Slow job", "never");
   await window.send("Use tabs");

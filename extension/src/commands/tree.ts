@@ -2,6 +2,7 @@
 
 import { type QuickPickItem, QuickPickItemKind, window, workspace } from "vscode";
 import type { EntryRef, TreeNode } from "../../shared/wire";
+import { CHAT_VIEW } from "../chat/panel";
 import { inert } from "../inert";
 import type { Commands, Parts } from "./parts";
 import { button, pick } from "./pick";
@@ -59,7 +60,10 @@ export function treeCommands(parts: Parts): Commands {
 
   async function walk(withTools: boolean, at?: number): Promise<void> {
     const { sessionId } = await sessions.ready();
-    const nodes = await server.request("orihon/tree/list", { sessionId });
+    // It reads the whole log, which takes a second in a very long session.
+    const nodes = await window.withProgress({ location: { viewId: CHAT_VIEW } }, () =>
+      server.request("orihon/tree/list", { sessionId }),
+    );
     const head = nodes.findLast(({ onBranch }) => onBranch);
     // Tool results outnumber all else, and would bury the turns.
     const items = treeRows(nodes)
