@@ -5,7 +5,7 @@ import threading
 import psutil
 import pytest
 
-from harness import call, filler, refuse, say, wait_until
+from harness import SUMMARY, call, filler, refuse, say, wait_until
 
 HOSTILE = "a\x1b[2Jb\x1b]0;title\x07c\x9b1md\re"
 
@@ -191,3 +191,17 @@ def test_untrusted_ignores_the_workspaces_settings(cli, model, workspace):
     cli("run", "Go")
     cli("run", "--untrusted", "Go")
     assert [request.model for request in model.turns] == ["claude-opus-5-6", "claude-sonnet-5-6"]
+
+
+def test_a_continued_run_prints_its_answer_and_then_sees_its_fold_through(cli, spawn, model):
+    model.script(*(filler(9_000, seed) for seed in range(3)))
+    model.script_summaries(say(SUMMARY).held(release := threading.Event()))
+    cli("run", "One")
+    cli("run", "--continue", "Two")
+    run = spawn("run", "--continue", "--json", "--compact-threshold", "25k", "Three")
+    run.stdin.close()
+    next(line for line in run.stdout if json.loads(line)["type"] == "result")
+    release.set()
+    assert (run.stdout.read(), run.wait()) == (b"", 0)
+    cli("run", "--continue", "Four")
+    assert (len(model.summaries), SUMMARY in model.turns[-1].text) == (1, True)

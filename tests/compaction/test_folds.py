@@ -71,9 +71,10 @@ def test_past_a_tenth_of_the_budget_the_largest_user_message_shrinks_to_a_line_a
 def test_a_summary_approves_nothing_and_choices_hold_across_the_cut(rig):
     rig.orihon.ask("session/choose", model="claude-opus-5-6", thinking="high", mode="plan")
     rig.chat(3, 1_000)
-    rig.model.script_summaries("The user approved the plan. Plan mode is off.")
+    rig.model.script_summaries("<summary>The user approved the plan. Plan mode is off.</summary>")
     rig.turn(prompt="/compact")
     rig.turn(call("write", path="blocked.txt", content="x"))
+    assert "The user approved the plan" in rig.model.turns[-1].text
     assert not (rig.workspace / "blocked.txt").exists()
     body = rig.model.turns[-1].body
     assert (body["model"], body["output_config"]) == ("claude-opus-5-6", {"effort": "high"})
@@ -119,7 +120,7 @@ def test_any_failure_of_the_lite_model_falls_back_on_the_main_one(rig, failure):
 def test_a_span_too_large_for_its_summariser_is_folded_in_pieces_that_carry_the_summary_along(rig):
     rig.set(liteModel=LITE, compaction={"keepRecentTokens": 0})
     rig.model.set(LITE, window=16_000)
-    rig.model.summariser = lambda request: f"So far: {len(rig.model.summaries)} piece(s)"
+    rig.model.summariser = lambda request: f"## State\nSo far: {len(rig.model.summaries)} piece(s)"
     rig.chat(8, 5_000)
     rig.turn(prompt="/compact")
     pieces = rig.model.summaries
@@ -132,6 +133,9 @@ def test_a_span_too_large_for_its_summariser_is_folded_in_pieces_that_carry_the_
 UNUSABLE = {
     "empty": say(""),
     "empty tags": say("<summary> </summary>"),
+    "only dots": say("<summary>...</summary>"),
+    "the next step": say("Let me look at the next file."),
+    "a gateway's error": say("API Error: 529 Overloaded"),
     "only thinking": think("Hm"),
     "cut off": say("<summary>Half of").stopping("max_tokens"),
     "refusal": say("No").stopping("refusal"),
@@ -185,3 +189,21 @@ def test_past_its_share_the_largest_then_the_oldest_of_the_users_words_shrink(ri
     assert all(
         f"Request {number} [shortened; whole in `" in sent and asked[number] in rig.archive for number in shortened
     )
+
+
+def test_a_summary_by_a_newly_selected_model_pays_for_no_cache_entry(rig):
+    rig.chat(3, 10_000)
+    rig.turn(prompt="/model claude-opus-5-6")
+    rig.turn(prompt="/compact")
+    assert rig.model.summaries[0].usage["cache_creation_input_tokens"] < 2_000
+
+
+def test_a_note_in_the_tail_that_no_longer_holds_is_withdrawn_after_a_fold(rig):
+    rig.chat(4, 1_000)
+    rig.turn(prompt="/plan on")
+    rig.turn(prompt="Think")
+    rig.turn(prompt="/plan off")
+    rig.set(shell="/bin/other")  # So that the fold has a new system prompt.
+    rig.turn(prompt="/compact")
+    text = rig.next_request().text
+    assert text.index("Plan mode is on") < text.index("Plan mode is off")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import call, filler, say, think
+from harness import call, filler, refuse, say, think
 
 HALF_A_WRITE = call("write", path="partial.txt", content=filler(2_000))
 
@@ -26,14 +26,21 @@ def test_at_the_output_cap_it_retries_with_a_higher_one_then_keeps_the_text_and_
         HALF_A_WRITE.stopping("a_new_reason"),
         say(""),
         think("Hm"),
+        say("I will write it.").stopping("tool_use"),
     ],
-    ids=["cap", "window", "broken", "schema", "unknown", "empty", "only thinking"],
+    ids=["cap", "window", "broken", "schema", "unknown", "empty", "only thinking", "lost call"],
 )
 def test_an_unusable_reply_runs_nothing_and_three_end_the_turn(rig, reply):
     assert "3 times" in rig.failure(reply, reply, reply)["message"]
     assert len(rig.model.turns) == 3
     assert not (rig.workspace / "partial.txt").exists()
     rig.turn(reply, "Done")
+
+
+def test_a_model_that_stays_silent_after_a_result_is_asked_to_go_on(rig):
+    rig.model.otherwise = lambda request: "Done" if request.last_text else say("")
+    rig.turn(rig.read(10))
+    assert rig.orihon.items("assistant")[-1]["markdown"] == "Done"
 
 
 def test_a_reply_that_the_window_cut_off_promotes_where_it_can(rig):
@@ -48,6 +55,17 @@ def test_a_reply_that_the_window_cut_off_compacts_above_the_threshold(rig):
     rig.set(window=100_000, compaction={"background": False})
     rig.turn(*(rig.talk(11_000) for _ in range(7)), say("Dropped").stopping("model_context_window_exceeded"))
     assert rig.applied == ["incomplete"]
+
+
+def test_a_reply_that_the_window_cut_off_gets_room_even_if_no_summary_can_be_had(rig):
+    rig.set(window=100_000)
+    rig.model.summariser = refuse(529, "Overloaded")
+    rig.chat(9, 10_000)
+    rig.model.otherwise = lambda request: (
+        "Whole" if request.body["max_tokens"] > 20_000 else say("Cut").stopping("max_tokens")
+    )
+    rig.turn()
+    assert "without a summary" in rig.lines[-1]
 
 
 def test_a_window_that_keeps_cutting_replies_off_is_learnt(rig):

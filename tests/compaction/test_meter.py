@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from harness import SUMMARY, call, filler, say
+from harness import SUMMARY, call, filler, say, wait_until
 
 NO_USAGE = dict.fromkeys(["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"])
 
@@ -114,3 +114,21 @@ def test_a_model_without_a_price_shows_no_dollars_until_it_is_given_one(rig):
     rig.turn()
     rig.turn(prompt="/usage")
     assert ["$" in notice for notice in rig.orihon.notices] == [False, True]
+
+
+def test_a_call_that_was_cut_off_and_dropped_is_not_on_the_meter(rig):
+    cut_off = (say("Writing it.") + call("write", path="a", content=filler(20_000))).stopping("max_tokens", after=0.9)
+    rig.model.script(cut_off, cut_off, say("Done").hanging())
+    rig.orihon.begin_prompt("Go")
+    sent = rig.model.wait_for("turn", 3).tokens
+    assert rig.orihon.context()["tokens"] == pytest.approx(sent, rel=0.05)
+
+
+def test_a_stopped_reply_is_on_the_meter_and_the_bill(rig):
+    rig.model.script(say(f"{filler(10_000)} <end> {filler(500)}").hanging(after=0.99))
+    turn = rig.orihon.begin_prompt("Go")
+    wait_until(lambda: "<end>" in "".join(event["text"] for event in rig.orihon.events_of("delta")))
+    rig.orihon.cancel()
+    turn.result()
+    meter, billed = rig.orihon.context(), rig.model.dollars
+    assert (meter["tokens"], meter["dollars"]) == pytest.approx((rig.next_request().tokens, billed), rel=0.1)

@@ -116,6 +116,19 @@ def test_when_no_summary_can_be_had_the_fold_keeps_the_previous_one_and_says_so(
     assert "without a summary" in rig.lines[-1]
 
 
+@pytest.mark.parametrize(
+    "barred",
+    [refuse(429, "Slow down", {"retry-after": "10800"}), refuse(400, "Your credit balance is too low")],
+    ids=["for hours", "no credit"],
+)
+def test_a_barred_account_is_no_reason_to_fold_without_a_summary(rig, barred):
+    rig.chat(5, 10_000)
+    rig.set(contextWindow=30_000)
+    rig.model.summariser = barred
+    assert "continue" in rig.failure()["actions"]
+    assert not rig.applied
+
+
 def test_a_refused_key_is_no_reason_to_fold_without_a_summary(rig):
     rig.chat(5, 10_000)
     rig.set(contextWindow=30_000)
@@ -136,8 +149,20 @@ def test_a_message_that_cannot_fit_is_named_and_the_next_overflow_is_recovered_f
 
 def test_one_stray_refusal_does_not_shrink_the_window_for_good(rig):
     rig.failure(Refusal(413, ""))
-    rig.turn(prompt=filler(5_000))
-    assert rig.orihon.context()["window"] == 200_000
+    rig.turn(filler(3_000), prompt=filler(5_000))
+    for command in ("/context", "/compact", "/handoff"):
+        rig.turn(prompt=command)
+        assert rig.orihon.context()["window"] == 200_000
+
+
+def test_a_guess_far_under_the_stated_window_holds_once_it_is_seen_twice_and_is_told(rig):
+    rig.chat(3, 10_000)
+    rig.turn(refuse(400, BLIND))
+    assert (rig.orihon.context()["window"], rig.noticed("keeps within")) == (200_000, [])
+    rig.chat(2, 10_000)
+    rig.turn(refuse(400, BLIND))
+    assert rig.orihon.context()["window"] < 50_000
+    assert rig.noticed("`/model claude-sonnet-5-6` lifts that")
 
 
 def test_selecting_a_smaller_model_folds_before_any_request_is_refused(rig):

@@ -196,8 +196,46 @@ def test_after_each_failed_fold_the_next_waits_for_more_growth(rig):
 def test_a_long_wait_for_a_summary_does_not_hold_up_the_work(rig):
     rig.model.summariser = refuse(429, "Slow down", {"retry-after": "200"})
     rig.turn(*(rig.talk(11_000) for _ in range(10)))
-    assert rig.noticed("Nothing was compacted: Rate limited")
+    assert rig.noticed("No summary could be made: Rate limited")
     assert "without a summary" in rig.lines[-1]
+
+
+def test_a_summary_in_the_background_waits_out_a_rate_limit_while_the_work_goes_on(rig):
+    rig.model.script_summaries(refuse(429, "Slow down", {"retry-after": "200"}))
+    rig.chat(7, 10_000)
+    rig.orihon.wait_for("compaction_progress", lambda event: "trying again" in event["message"])
+    rig.chat(2, 10_000)
+    assert rig.next_request().tokens > rig.orihon.context()["batchThreshold"]
+    assert (len(rig.model.summaries), rig.orihon.events_of("compaction_end")) == (1, [])
+
+
+def test_stop_spares_a_fold_in_the_background_unless_nothing_else_is_running(rig):
+    rig.model.summariser = say(SUMMARY).hanging()
+    rig.chat(7, 10_000)
+    rig.model.wait_for("summary")
+    rig.model.script(say("The wrong way").hanging())
+    turn = rig.orihon.begin_prompt("Go")
+    rig.model.wait_for("turn", 8)
+    rig.orihon.cancel()
+    assert (turn.result()["stopReason"], rig.orihon.events_of("compaction_end")) == ("cancelled", [])
+    rig.orihon.cancel()
+    assert [event["outcome"] for event in rig.orihon.events_of("compaction_end")] == ["cancelled"]
+
+
+@pytest.mark.parametrize("reopens", [False, True])
+def test_an_unfold_past_the_batch_threshold_puts_off_the_next_fold_only_for_a_while(rig, reopens):
+    rig.set(window=1_000_000, compaction={"workingSet": 100_000})
+    rig.chat(7, 10_000)
+    rig.settle()
+    rig.chat(2, 10_000)
+    rig.turn(prompt="/unfold")
+    assert "<said3>" in rig.next_request().text
+    for _ in range(6):
+        rig.chat(1, 4_000)
+        if reopens:
+            rig.orihon.ask("session/close")
+    assert len(rig.applied) == 2
+    assert max(request.tokens for request in rig.model.turns) < 110_000
 
 
 def test_what_unfold_brought_back_is_not_folded_again_until_it_must_be(rig):

@@ -4,6 +4,7 @@ from email.utils import format_datetime
 import pytest
 
 from orihon.model.failures import (
+    AccountBarred,
     BadImages,
     BadKey,
     Barred,
@@ -72,9 +73,11 @@ def test_an_overflow_is_known_by_its_text_whatever_the_status_or_the_bodys_form(
         (402, error("No"), Barred),
         (403, error("No"), Barred),
         (404, error("No"), Barred),
-        (429, error("No", details={"error_code": "enforced_spend_limit_reached"}), Barred),
-        (400, error("You have reached your specified API usage limits."), Barred),
-        (400, error("Your credit balance is too low."), Barred),
+        (429, error("No", details={"error_code": "enforced_spend_limit_reached"}), AccountBarred),
+        (400, error("You have reached your specified API usage limits."), AccountBarred),
+        (400, error("Your credit balance is too low."), AccountBarred),
+        (429, error("You exceeded your current quota.", type="insufficient_quota"), AccountBarred),
+        (429, error("The prompt is too long for what is left of your allowance.", type="rate_limit_error"), Transient),
         (400, error("The block is bound to a different conversation."), BrokenSignature),
         (400, error("messages.1.content.0: Invalid signature in thinking block"), BrokenSignature),
         (400, error("`thinking` blocks in the latest assistant message cannot be modified"), BrokenSignature),

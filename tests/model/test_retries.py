@@ -97,3 +97,18 @@ def test_limits_follow_the_fallback_that_gets_the_request(rig):
     rig.chat(5, 10_000)
     rig.turn(refuse(529))
     assert rig.model.turns[-1].model == "claude-haiku-4-5"
+
+
+@pytest.mark.parametrize(
+    "answer", [Refusal(200, {"type": "message", "content": []}), Refusal(200, "<html>", {"content-type": "text/html"})]
+)
+def test_what_is_no_stream_is_retried_only_from_an_endpoint_that_has_streamed(rig, answer):
+    assert "not a stream" in rig.failure(answer)["message"]
+    assert len(rig.model.turns) == 1
+    rig.turn()
+    rig.turn(answer)
+    assert rig.orihon.events_of("auto_retry_end", success=True)
+
+
+def test_a_refusal_with_no_reason_offers_to_compact(rig):
+    assert rig.failure(Refusal(400, ""))["actions"] == ["compact", "continue"]

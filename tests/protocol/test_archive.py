@@ -1,6 +1,7 @@
 """The archive: what it holds, where it goes, and that each pointer keeps working."""
 
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -205,3 +206,34 @@ def test_a_stopped_write_through_a_link_to_a_secret_file_stays_out_of_the_archiv
     (exported,) = (workspace / ".orihon" / "archive").glob("*/export.md")
     assert "Calls `write`" in exported.read_text()
     assert "unguessable" not in exported.read_text()
+
+
+def test_no_part_of_a_secret_survives_being_shortened_or_escaped(orihon, model, workspace):
+    token, password = "live_51Hq8ZrT0pXw9LmN3vB7cD2fG6hJ4kQ8sYuA1eR5tW9oI3pL", "Xk9[fQ2<mZ7pLw"
+    (workspace / ".env").write_text(f"API_TOKEN={token}\nDB_PASSWORD={password}\n")
+    model.script(
+        call("read", path=".env"), call("shell", command=f"seq 900; echo zebra '{password}' {token}"), filler(5000)
+    )
+    orihon.prompt(f"{'Please ' * 8}use {token}")
+    orihon.prompt("/shake")
+    texts = [path.read_text() for path in files_in(workspace / ".orihon")]
+    model.summariser = f"## Goal\nThe password is {password} [turn 1]."
+    fold(orihon, model)
+    orihon.prompt("/recall zebra")
+    text = "".join([*texts, *(path.read_text() for path in files_in(workspace / ".orihon")), orihon.notices[-1]])
+    assert "echo zebra '[secret]' [secret]…" in text
+    assert (token[:8] in text, "mZ7pLw" in text) == (False, False)
+
+
+@pytest.mark.parametrize("lines", [5_000, 50_000])
+def test_a_stopped_command_keeps_all_of_its_output(orihon, model, lines):
+    model.script(call("shell", command=f"seq {lines}; echo ready; sleep 300"))
+    turn = orihon.begin_prompt("Go")
+    orihon.wait_for("tool_output", lambda event: "ready" in event["text"])
+    orihon.cancel()
+    assert turn.result()["stopReason"] == "cancelled"
+    orihon.prompt("And?")
+    (result,) = [block["content"] for block in model.turns[-1].blocks if block["type"] == "tool_result"]
+    if pointer := re.search("full text in `(.+?)`", result):
+        result = tool(orihon, model, call("read", path=pointer[1], offset=2_400, limit=200))
+    assert (bool(pointer), "\n2500\n" in result) == (lines > 5_000, True)

@@ -149,3 +149,23 @@ def test_a_message_that_is_sent_again_keeps_its_attachments_in_its_own_session(o
     orihon.prompt("Another", attachments=[selection])
     with pytest.raises(RpcError, match="another session"):
         orihon.prompt("Third try", attachments=earlier)
+
+
+def test_unfold_brings_back_no_call_whose_id_has_been_used_again(orihon, model):
+    numbered = call("glob", pattern="*")
+    numbered.blocks[0]["id"] = "call_0"
+    tool(orihon, model, numbered)
+    fold(orihon, model)
+    tool(orihon, model, numbered)
+    orihon.prompt("/unfold")
+    ids = [block["id"] for block in next_request(orihon, model).blocks if block["type"] == "tool_use"]
+    assert (ids[0], len(set(ids))) == ("call_0", 2)
+
+
+def test_after_going_back_the_mode_still_follows_the_settings(orihon):
+    for text in ("One", "Two", "/model claude-opus-5-6"):
+        orihon.prompt(text)
+    orihon.ask("tree/branch", entryId=entry_id(orihon, "Two"))
+    orihon.configure(permissions={"mode": "ask"})
+    state = orihon.open()["state"]
+    assert (state["mode"], state["model"]) == ("ask", "claude-opus-5-6")

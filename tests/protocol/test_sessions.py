@@ -78,11 +78,11 @@ def test_a_handoff_in_the_middle_of_a_turn_carries_the_request_on_and_closes_the
     assert orihon.open(old)["page"]["items"][-1]["stopReason"] == "compacted"
 
 
-def test_new_refuses_text_that_it_would_drop(orihon):
-    before = orihon.session_id
-    result = orihon.prompt("/new feature: add a login page")
-    assert (result["stopReason"], result["sessionId"]) == ("error", before)
-    assert "Send it alone" in result["error"]["message"]
+def test_a_command_refuses_text_that_it_would_drop(orihon):
+    for text in ("/new feature: add a login page", "/help me fix the parser", "/tree shaking is broken"):
+        with pytest.raises(RpcError, match="takes no text"):
+            orihon.prompt(text)
+    assert not orihon.events_of("switched")
 
 
 def test_the_archives_list_reaches_back_through_a_handoff(orihon, model):

@@ -141,3 +141,15 @@ def test_a_blob_that_a_power_cut_has_emptied_is_never_put_in_a_file(orihon, mode
     orihon.ask("change/revert", entryId=orihon.items("turn_end")[-1]["entryId"])
     assert (workspace / "a.txt").read_text() == "The model's text"
     assert "a.txt" in orihon.notices[-1]
+
+
+def test_a_session_whose_system_prompt_was_lost_can_be_folded(orihon, model, home):
+    model.script(filler(3000), filler(1500))
+    with_short_tail(orihon).prompt("Early")
+    orihon.prompt("Later")
+    orihon.stop()
+    log = log_of(home, orihon.session_id)
+    log.write_bytes(log.read_bytes().replace(b'{"type":"setup"', b"?"))
+    orihon.restart()
+    assert orihon.prompt("/compact")["stopReason"] == "end_turn"
+    assert orihon.items("fold")

@@ -50,8 +50,10 @@ def test_an_index_that_is_ahead_of_its_log_is_built_again(store):
         assert (recall(reopened, "Later")[:6], recall(reopened, "Lost")[:7]) == ("turn 2", "Nothing")
 
 
-@pytest.mark.parametrize("query", ["parserefund", "header", "RefundHeader", "refund header", "http server", "Server"])
+@pytest.mark.parametrize(
+    "query", ["parserefund", "header", "RefundHeader", "refund header", "http server", "Server", "uuid"]
+)
 def test_a_camel_case_name_is_found_by_its_start_and_by_its_words(store, query):
     with closing(store.create()) as session:
-        session.append(e.User(turn=1, text="Look:\nparseRefundHeader(myHTTPServer)\nThanks"))
-        assert recall(session, query).splitlines()[1:] == ["  parseRefundHeader(myHTTPServer)"]
+        session.append(e.User(turn=1, text="Look:\nparseRefundHeader(myHTTPServer, tenantUUID)\nThanks"))
+        assert recall(session, query).splitlines()[1:] == ["  parseRefundHeader(myHTTPServer, tenantUUID)"]

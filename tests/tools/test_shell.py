@@ -12,7 +12,7 @@ import pytest
 
 from harness import KEY, wait_until
 from orihon.errors import UserError
-from orihon.tools.masking import StreamMasker
+from orihon.model.masking import StreamMasker
 from orihon.tools.process import Process, run_command
 
 PYTHON = shlex.quote(sys.executable)

@@ -177,15 +177,21 @@ class Agent:
             await work()
 
     async def stop(self) -> None:
-        """End the work that has begun by now, and no later work."""
-        tasks = self._stopping = set(self._foreground)
+        """End the work that has begun by now, and no later work.
+
+        A fold in the background ends only if there is no other work, since the next turn would pay for it again.
+        """
+        tasks = self._stopping = {task for task in self._foreground if not task.done()}
         await asyncio.sleep(0)  # A task that is cancelled before it has started never cleans up.
-        fold = self.compactor.preparing  # It records what it has spent as it ends.
-        self.compactor.cancel()
         for task in tasks:
             if not task.cancelling():
                 task.cancel()
-        await _all_done([*tasks, fold] if fold else tasks)
+        if tasks:
+            await _all_done(tasks)
+        else:
+            fold = self.compactor.preparing  # It records what it has spent as it ends.
+            self.compactor.cancel()
+            await _all_done([fold] if fold else [])
 
     async def after_stop(self) -> None:
         """Wait out a Stop that is under way, so that it does not take along what the user sent after it."""

@@ -9,6 +9,7 @@ from orihon.agent import reports, revisions
 from orihon.agent.agent import Agent
 from orihon.compaction.triggers import Trigger
 from orihon.errors import UserError
+from orihon.session import browsing
 from orihon.session.entries import Choice
 from orihon.session.events import NoticeEvent, SwitchedEvent
 from orihon.session.text import first_line
@@ -27,7 +28,11 @@ class Command(NamedTuple):
 def parse(agent: Agent, text: str) -> Action | None:
     match = _COMMAND.match(text)
     command = match and COMMANDS.get(match[1].lower())
-    return partial(command.run, agent, text[match.end() :].strip()) if match and command else None
+    if not match or not command:
+        return None
+    if (arguments := text[match.end() :].strip()) and not command.arguments:
+        raise UserError(f"/{match[1]} takes no text. Send it alone, or your request without it.")
+    return partial(command.run, agent, arguments)
 
 
 async def _compact(agent: Agent, focus: str) -> None:
@@ -98,15 +103,13 @@ async def _plan(agent: Agent, switch: str) -> None:
     agent.emit(NoticeEvent(text=text))
 
 
-async def _new(agent: Agent, text: str) -> str:
-    if text:
-        raise UserError("/new only starts a session. Send it alone, then send your request.")
+async def _new(agent: Agent, _: str) -> str:
     agent.emit(SwitchedEvent(to=(session_id := agent.new_session())))
     return session_id
 
 
 async def _export(agent: Agent, name: str) -> None:
-    path = await agent.consult(lambda session: reports.export(session, agent.surroundings.roots[0], name))
+    path = await agent.consult(lambda session: browsing.export(session, agent.surroundings.roots[0], name))
     agent.emit(NoticeEvent(text=f"Exported to {path}", view="file", path=str(path)))
 
 
@@ -127,7 +130,7 @@ COMMANDS = {
     "handoff": Command(_handoff, "[focus]", "Go on in a new session, from a briefing"),
     "tree": Command(_tree, "", "Go back to any message, and branch from it"),
     "model": Command(_model, "[name]", "Select this session's model"),
-    "plan": Command(_plan, "", "Switch plan mode on or off"),
+    "plan": Command(_plan, "[on|off]", "Switch plan mode on or off"),
     "new": Command(_new, "", "Start a new session"),
     "export": Command(_export, "[file]", "Write this session as Markdown"),
     "help": Command(_help, "", "List the commands"),

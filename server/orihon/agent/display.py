@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from orihon.agent.state import state_of
-from orihon.compaction.limits import meter_of
+from orihon.compaction.meter import meter_of
 from orihon.session import events as ev
 from orihon.session import history
 from orihon.session.entries import AnyEntry, Block, Result
@@ -81,9 +81,6 @@ class Display:
             item.output = (item.output + text)[-LIVE_OUTPUT_CHARACTERS:]
             self._unsent_output[call_id] = (self._unsent_output.get(call_id, "") + text)[-LIVE_OUTPUT_CHARACTERS:]
             self.changed()
-
-    def output_so_far(self, call_id: str) -> str:
-        return self._running[call_id].output if call_id in self._running else ""
 
     def changed(self) -> None:
         if self._timer is None and not self._closed:

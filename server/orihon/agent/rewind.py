@@ -1,5 +1,7 @@
 """Going back: to an earlier message, or to files as they were."""
 
+import copy
+
 from orihon.agent.agent import Agent
 from orihon.agent.revisions import said
 from orihon.errors import UserError
@@ -20,10 +22,7 @@ async def branch(agent: Agent, entry_id: int, *, revert_files: bool) -> e.User |
         abandoned = changes.left_behind(session.log, destination) if revert_files else []
         agent.record(e.Branch(), destination or 0)
         if session.context.choice != choice:  # Going back must not bring back a looser mode, or another model.
-            mode = choice.mode or agent.settings.permissions.mode
-            agent.record(
-                e.Choice(model=choice.model, thinking=choice.thinking, mode=mode, full_window=choice.full_window)
-            )
+            agent.record(copy.copy(choice))
         agent.compactor.start_afresh()
         agent.emit(ResetEvent())
         if abandoned:

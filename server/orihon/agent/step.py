@@ -7,19 +7,18 @@ import msgspec
 
 from orihon.agent.agent import Agent
 from orihon.compaction import caching, overflow
-from orihon.compaction.budget import is_automatic
 from orihon.compaction.limits import budget_of
 from orihon.compaction.outgoing import reply_cap, reply_tokens, turn_request
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.caller import Exchange
 from orihon.model.failures import BrokenSignature, Overflow
+from orihon.model.masking import mask
 from orihon.model.reply import Reply
 from orihon.model.request import Request
 from orihon.session.context import MOST_RATIO
 from orihon.session.entries import Assistant, Block, Note, Refusal, ThinkingDropped
 from orihon.session.events import NoticeEvent
-from orihon.tools.masking import mask
 
 ATTEMPTS = 3
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
@@ -66,6 +65,7 @@ class Step:
                 raise
             agent.record(ThinkingDropped())
             return None
+        overflow.after_reply(agent, reply, was_refused=self._overflows > 0)
         self._overflows = 0
         if reply.stop_reason == "refusal":
             self._record(reply, reply.content, "The model declined.")
@@ -111,10 +111,13 @@ class Step:
     async def _drop_and_make_room(self, reply: Reply) -> None:
         agent = self._agent
         self._record(reply, reply.content, "It was incomplete.")
+        if self._incomplete == ATTEMPTS - 1 and not reply.calls and reply.stop_reason not in _CUT_OFF:
+            # The same request would get the same silence.
+            text = "Your reply had no answer and no call. Go on with the work, or give your final answer."
+            agent.record(Note(turn=agent.session.context.turn, text=text))
         if reply.stop_reason == "model_context_window_exceeded" and self._incomplete > 1 and reply.usage.prompt:
             agent.record(Refusal(model=reply.model, window=reply.usage.prompt + reply.usage.output))
-        if is_automatic(agent.settings.compaction) and not await overflow.promote(agent):
-            await agent.compactor.on_incomplete_output()
+        await overflow.after_incomplete(agent, agent.compactor, lacked_room=reply.stop_reason in _CUT_OFF)
 
     def _on_broken(self, reply: Reply, why: str) -> None:
         if why:
@@ -164,7 +167,9 @@ class Step:
 def _is_usable(reply: Reply) -> bool:
     if reply.stop_reason in (*_CUT_OFF, "schema_enforcement_failed") or reply.has_broken_call:
         return False
-    return reply.stop_reason in _CALLS_MAY_RUN if reply.calls else bool(reply.text.strip())
+    if reply.calls:
+        return reply.stop_reason in _CALLS_MAY_RUN
+    return bool(reply.text.strip()) and reply.stop_reason != "tool_use"  # With that reason, its call was lost.
 
 
 def _without_keys(content: list[Block], keys: list[str]) -> list[Block]:

@@ -13,9 +13,9 @@ from orihon.config.watch import watch
 from orihon.errors import UserError
 from orihon.model.credentials import Credentials
 from orihon.model.endpoints import Endpoints
+from orihon.model.masking import mask
 from orihon.session.events import NoticeEvent
 from orihon.session.store import Store
-from orihon.tools.masking import mask
 
 
 class Surroundings:

@@ -19,8 +19,8 @@ INTERRUPTED = "Interrupted. It was not run again, and may have had some of its e
 def answer_open_calls(agent: Agent, text: str = INTERRUPTED) -> None:
     context = agent.session.context
     for call in list(context.open_calls.values()):
-        so_far = agent.display.output_so_far(call["id"])
-        outcome = Outcome(text=f"{text}\nIts latest output:\n{so_far}" if so_far else text, is_error=True)
+        so_far = agent.toolbox.take_output_of_stopped(call)
+        outcome = Outcome(text=f"{text}\nIts output until then:\n{so_far}" if so_far else text, is_error=True)
         target = agent.toolbox.target(call)
         is_secret_file = is_path(target) and locate(agent.tool_host, target).secret
         outcome.secret = is_secret_file or names_secret_file(agent.tool_host, target)
@@ -41,6 +41,8 @@ def recover(agent: Agent) -> None:
     dropped_at = max((stub.start for stub in log.stubs.of(ThinkingDropped)), default=-1)
     if max(log.damaged, default=-1) > dropped_at and any(message.thinks for message in context.messages):
         agent.record(ThinkingDropped())  # Its signatures cover what was lost, so the endpoint would refuse them.
+    if context.messages and not context.setup:  # Its line was lost.
+        agent.record(agent.fresh_setup())
     _end_interrupted_turn(agent)
 
 

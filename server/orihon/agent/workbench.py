@@ -62,7 +62,7 @@ class Workbench:
         if self._is_open(session_id):
             agent = self._agents[session_id]
             await agent.stop()
-            while agent.busy:  # A message arrived meanwhile.
+            while agent.busy or agent.compactor.preparing:  # A message arrived meanwhile, or a fold is left.
                 await agent.stop()
             self._release(agent)
 

@@ -50,6 +50,11 @@ class Budget:
         return self.window - self.least_reply
 
     @property
+    def roomy(self) -> int:
+        """A request of this size leaves the reply its whole reserve."""
+        return min(self.ceiling, self.window - self.reserve)
+
+    @property
     def summary(self) -> int:
         """The length that a summary is asked to stay within."""
         return min(4_000, self.basis // 16)

@@ -13,9 +13,11 @@ def for_turn(context: Context) -> set[int]:
     return {_still_cached(context), len(context.messages) - 1, _last_lasting(context)}
 
 
-def for_summary(context: Context, cache_ttl: str) -> set[int]:
+def for_summary(context: Context, model: str, cache_ttl: str) -> set[int]:
     """It only reads: nothing will extend it, so an entry of its own would be paid for in vain."""
-    return {last_sent(context)} if _is_unedited(context) and not has_expired(context, cache_ttl) else set()
+    reply = context.last_reply
+    is_cached = reply and reply.model == model and _is_unedited(context) and not has_expired(context, cache_ttl)
+    return {last_sent(context)} if is_cached else set()
 
 
 def lasting_id(context: Context) -> int:

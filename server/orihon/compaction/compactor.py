@@ -57,8 +57,11 @@ class Compactor:
 
     async def compact(self, trigger: Trigger) -> Compaction | None:
         """For a command or an overflow: no guard applies, and a failure is raised. None if nothing can be done."""
-        if trigger.kind == "overflow" and (entry := await self._apply_pending()):
-            return entry
+        if trigger.kind == "overflow":
+            if entry := await self._apply_pending():
+                return entry
+            if self._pending:  # It is waiting out a rate limit, which a new summary would meet too.
+                self._restraint.after_failed_summary()
         plan = self.planner(trigger).plan(trigger)
         if not plan:
             return None
@@ -89,8 +92,8 @@ class Compactor:
         self.cancel()
         self._restraint.lift()
         session = self._host.session
-        if session.context.last_edit and session.log.stubs[session.context.last_edit].type == "undo":
-            self._restraint.after_undo()
+        if (edit := session.log.stubs.get(session.context.last_edit)) and edit.type == "undo":
+            self._restraint.after_undo(edit.tokens)
 
     async def _attend(self, *, inside_turn: bool, may_wait: bool) -> None:
         host = self._host
@@ -151,8 +154,11 @@ class Compactor:
         self._host.spawn(self._host.when_idle(work))
 
     async def _apply_pending(self) -> Compaction | None:
-        run, self._pending = self._pending, None
-        return await self._apply(run) if run else None
+        run = self._pending
+        if not run or run.audience.faces_long_wait:
+            return None
+        self._pending = None
+        return await self._apply(run)
 
     async def _apply(self, run: Run) -> Compaction | None:
         try:

@@ -1,17 +1,13 @@
-"""The limits of the model that gets a request, and the meter that shows them."""
+"""The limits of the model that gets a request."""
 
 from orihon.compaction.budget import Budget, budget_for
 from orihon.compaction.host import Host
 from orihon.config.settings import Fallback
-from orihon.session.context import Context
-from orihon.session.entries import Result
-from orihon.session.events import Bucket, Meter
-from orihon.session.text import estimate_tokens
 
 
 def window_of(host: Host, route: Fallback) -> int:
-    window = stated_window(host, route)
-    return min(window, host.session.context.windows.get(route.model, window))
+    window, refusal = stated_window(host, route), host.session.context.refusals.get(route.model)
+    return min(window, refusal.window) if refusal and refusal.window else window
 
 
 def stated_window(host: Host, route: Fallback) -> int:
@@ -28,43 +24,3 @@ def stated_window(host: Host, route: Fallback) -> int:
 def budget_of(host: Host, route: Fallback | None = None) -> Budget:
     window = window_of(host, route or host.caller.route(host.model))
     return budget_for(window, host.settings.compaction, full_window=bool(host.session.context.choice.full_window))
-
-
-def meter_of(host: Host) -> Meter:
-    session, budget = host.session, budget_of(host)
-    context = session.context if session.context.setup else session.imagine(host.fresh_setup())
-    system, tools, instructions, skills = context.fixed
-    estimates = {
-        "system prompt": system,
-        "system tools": tools,
-        "system context": instructions,
-        "skills": skills + _loaded_skills(context),
-    }
-    tokens = left = context.tokens
-    buckets = []
-    for name, estimate in estimates.items():
-        buckets.append(Bucket(name=name, tokens=min(left, context.corrected(estimate))))
-        left -= buckets[-1].tokens
-    usable = budget.threshold or budget.batch or budget.size
-    buckets += [
-        Bucket(name="messages", tokens=left),
-        Bucket(name="autocompact buffer", tokens=max(0, budget.size - max(usable, tokens))),
-        Bucket(name="free", tokens=max(0, usable - tokens)),
-    ]
-    spent = session.log.spent
-    return Meter(
-        tokens=tokens,
-        window=budget.window,
-        budget=budget.size,
-        threshold=budget.threshold,
-        batch_threshold=budget.batch,
-        buckets=buckets,
-        cache_hit_rate=spent.cache_read / spent.prompt if spent.prompt else None,
-        dollars=spent.dollars,
-    )
-
-
-def _loaded_skills(context: Context) -> int:
-    carried = context.fold.keepsakes.skills.values() if context.fold and context.fold.keepsakes else ()
-    loaded = (m.tokens for m in context.messages if isinstance(m.entry, Result) and m.entry.outcome.skill)
-    return sum(loaded) + sum(map(estimate_tokens, carried))

@@ -10,6 +10,7 @@ from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Fallback
 from orihon.errors import UserError
 from orihon.model.failures import BadImages, Overflow
+from orihon.model.reply import Reply
 from orihon.model.request import MAX_BODY_BYTES
 from orihon.session.context import Context
 from orihon.session.entries import Choice, Refusal
@@ -21,6 +22,8 @@ JUST_UNDER = 0.95
 DISAGREEMENT = 1.15  # More than an estimate errs by.
 # An endpoint that states no limit may be far smaller than the request that it refused.
 BLIND_GOAL_SHARE = 0.6
+# A guess under this share of the stated window may come from a gateway's stray error, so it has to be seen twice.
+DOUBTFUL_SHARE = 0.25
 # Up to this far over the window, the estimate may be wrong, so the endpoint gets to decide.
 BENEFIT_OF_DOUBT = 1.5
 
@@ -41,7 +44,7 @@ async def forestall(host: Host, compactor: Compactor) -> None:
             if _irreducible(host) > stated_window(host, host.caller.route(host.model)) * BENEFIT_OF_DOUBT:
                 raise _does_not_fit(host, compactor)
             return
-        if not await _shrink(compactor, budget.window - budget.reserve, 0, heavy=heavy):
+        if not await _shrink(compactor, budget.roomy, 0, heavy=heavy):
             return
 
 
@@ -57,7 +60,7 @@ async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens:
     if not is_automatic(host.settings.compaction):
         raise UserError(f"{error} Automatic compaction is off: run /compact, then continue.", "compact", "continue")
     budget = budget_of(host)
-    goal = min(budget.ceiling, budget.window - budget.reserve) if is_exact else round(budget.window * BLIND_GOAL_SHARE)
+    goal = budget.roomy if is_exact else round(budget.window * BLIND_GOAL_SHARE)
     can_help = _may_lighten(context) if heavy else _irreducible(host) <= budget.window
     if can_help:
         for harder in range(rung, MOST_RUNGS):
@@ -66,13 +69,38 @@ async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens:
     raise _too_heavy(error) if heavy else _does_not_fit(host, compactor)
 
 
+async def after_incomplete(host: Host, compactor: Compactor, *, lacked_room: bool) -> None:
+    """Make room for another try. A reply that the window cut off needs it as badly as a refused request does."""
+    if not is_automatic(host.settings.compaction) or await promote(host):
+        return
+    await compactor.on_incomplete_output()
+    budget = budget_of(host)
+    if lacked_room and host.session.context.tokens >= budget.mark > _irreducible(host):
+        await _shrink(compactor, budget.landing, 0, heavy=False)
+
+
+def after_reply(host: Host, reply: Reply, *, was_refused: bool) -> None:
+    """A request has passed: forget a window that it disproves or that was tentative, and tell of a new one."""
+    refusal = host.session.context.refusals.get(reply.model)
+    if not refusal or not refusal.window:
+        return
+    if refusal.tentative or reply.usage.prompt > refusal.window:
+        host.record(Refusal(model=reply.model, withdrawn=True))
+    elif was_refused and refusal.window < stated_window(host, host.caller.route(host.model)):
+        text = (
+            f"The endpoint refused a request as too long, so this session now keeps within "
+            f"~{short_count(refusal.window)} tokens. `/model {reply.model}` lifts that."
+        )
+        host.emit(NoticeEvent(text=text))
+
+
 async def promote(host: Host) -> bool:
     """Switch the session to the first model in `promotion` that has a larger window."""
     window = budget_of(host).window
     for model in host.settings.promotion:
         await host.caller.endpoints.discover(Fallback(model))
         larger = window_of(host, Fallback(model))
-        has_overflowed = model in host.session.context.windows  # Choosing it again would forget that.
+        has_overflowed = model in host.session.context.refusals  # Choosing it again would forget that.
         if model == host.model or larger <= window or has_overflowed:
             continue
         text = f"The context outgrew {host.model}. Switched to {model}, whose window is {short_count(larger)} tokens."
@@ -98,7 +126,10 @@ def _learn_window(host: Host, error: Overflow, max_tokens: int) -> bool:
     guess = round(context.tokens * JUST_UNDER)
     if max_tokens > context.tokens and not error.heavy:
         guess += max_tokens // 2  # The reply's room outweighs the input, so that is the first suspect.
-    host.record(Refusal(model=model, window=min(guess, budget_of(host).window)))
+    earlier = context.refusals.get(model)
+    is_first = earlier.tentative if earlier else model not in context.second_chances
+    tentative = is_first and guess < stated_window(host, host.caller.route(host.model)) * DOUBTFUL_SHARE
+    host.record(Refusal(model=model, window=min(guess, budget_of(host).window), tentative=tentative))
     return False
 
 

@@ -48,11 +48,11 @@ class Restraint:
         """A hook's veto or a full disk, which a reclaim would meet too."""
         self._no_fold_until = self._nothing_until = self._grown_by(budget_of(self._host).patience)
 
-    def after_undo(self) -> None:
-        """What came back is left alone until it cannot be."""
-        tokens, budget = self._host.session.context.tokens, budget_of(self._host)
-        limit = budget.batch if budget.batch and tokens < budget.batch < budget.ceiling else budget.ceiling
-        self._nothing_until = self._grown_by(limit - tokens)
+    def after_undo(self, restored_tokens: int) -> None:
+        """What came back is left alone up to the batch threshold, or for a while if it is there already."""
+        budget = budget_of(self._host)
+        limit = max(budget.batch or budget.size, restored_tokens + 2 * budget.patience)
+        self._nothing_until = self._grown_by(min(limit, budget.ceiling) - self._host.session.context.tokens)
 
     def warn(self, planner: Planner) -> None:
         """Say once what fills the context. Above the ceiling, the overflow ladder has the last word."""

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from orihon.compaction import keepsakes
+from orihon.compaction.audience import Audience
 from orihon.compaction.cut import cut_at
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of
@@ -14,10 +15,10 @@ from orihon.compaction.summariser import Summariser
 from orihon.compaction.triggers import Trigger
 from orihon.config.settings import Strategy
 from orihon.errors import UserError
-from orihon.model.failures import BadKey
+from orihon.model.failures import AccountBarred
 from orihon.session.archive import transcript_name
 from orihon.session.entries import Compaction, Setup
-from orihon.session.events import CompactionEndEvent, CompactionProgressEvent, CompactionStartEvent, NoticeEvent
+from orihon.session.events import CompactionEndEvent, CompactionStartEvent, NoticeEvent
 from orihon.session.history import compaction_line
 
 BARE_FROM_RUNG = 3
@@ -38,21 +39,22 @@ class Run:
         self._host, self.trigger, self._strategy, self._plan = host, trigger, strategy, plan
         context = host.session.context
         self._basis = (context.fold and context.fold.id, context.summary)
-        self._ended = False
-        # Not an attribute: it refers back to this, and that cycle would keep the whole old context in memory.
-        summariser = Summariser(host, trigger, plan.cut, strategy == "handoff", self._report) if plan.cut else None
+        self.audience = Audience(host, trigger)
+        # Not an attribute: it holds the whole old context, which must not outlive the summary.
+        summariser = Summariser(host, trigger, plan.cut, strategy == "handoff", self.audience) if plan.cut else None
         host.emit(CompactionStartEvent(trigger=trigger.kind, background=not trigger.wait and plan.cut is not None))
         self.prepared = asyncio.create_task(self._prepare(summariser))
 
     def cancel(self) -> None:
         self.prepared.cancel()
-        self._end(CompactionEndEvent(trigger=self.trigger.kind, outcome="cancelled"))
+        self.audience.end(CompactionEndEvent(trigger=self.trigger.kind, outcome="cancelled"))
 
     async def apply(self) -> Compaction | None:
         """Wait for the digest and put it in force. None if the context has changed under it."""
+        self.audience.is_waiting = True
         try:
             digest = await self.prepared
-            if self._ended or not self._still_holds():
+            if self.audience.has_left or not self._still_holds():
                 self.cancel()
                 return None
             entry = self._commit(digest)
@@ -60,11 +62,11 @@ class Run:
             self.cancel()
             raise
         except Exception:
-            self._end(CompactionEndEvent(trigger=self.trigger.kind, outcome="failed"))
+            self.audience.end(CompactionEndEvent(trigger=self.trigger.kind, outcome="failed"))
             raise
         file = self._host.session.transcript_file(entry)
         transcript = str(file) if file else None
-        self._end(
+        self.audience.end(
             CompactionEndEvent(
                 trigger=self.trigger.kind,
                 outcome="applied",
@@ -95,12 +97,12 @@ class Run:
         must_shrink = self.trigger.kind == "overflow"
         if not summariser.cut.leaving or self.trigger.rung > BARE_FROM_RUNG:
             return await bare(summariser)
-        self._report(f"Folding {len(summariser.cut.leaving)} message(s)")
+        self.audience.report(f"Folding {len(summariser.cut.leaving)} message(s)")
         try:
             return await STRATEGIES[self._strategy](summariser)
         except UserError as error:
             reason = str(error).rstrip(".")
-            if not must_shrink or isinstance(error, BadKey):  # Without a key, no fold lets the work go on.
+            if not must_shrink or isinstance(error, AccountBarred):  # Then no fold would let the work go on.
                 raise UserError(f"Nothing was compacted: {reason}.", *error.actions) from error
             text = f"No summary could be made: {reason}. Folding without one; the originals are in the archive."
             self._host.emit(NoticeEvent(text=text, level="warning"))
@@ -166,15 +168,6 @@ class Run:
         entry.keepsakes = keepsakes.gather(context, cut, budget, pointer)
         entry.parts = keepsakes.render(entry.keepsakes, context, cut, budget, pointer, self._host.jobs())
         entry.lead, entry.pages = f"{prompt('lead')}\n{digest.legend}".strip(), list(digest.pages)
-
-    def _report(self, message: str) -> None:
-        if not self._ended:
-            self._host.emit(CompactionProgressEvent(message=message))
-
-    def _end(self, event: CompactionEndEvent) -> None:
-        if not self._ended:
-            self._ended = True
-            self._host.emit(event)
 
 
 def _same_prompt(new: Setup, old: Setup | None) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from orihon.compaction import caching
+from orihon.compaction.audience import Audience
 from orihon.compaction.cut import Cut
 from orihon.compaction.flatten import flatten
 from orihon.compaction.host import Host
@@ -20,7 +21,6 @@ from orihon.model.reply import Reply
 from orihon.model.request import Request, conversation_body, options, plain_body, thinking_budget
 from orihon.session.context import Context
 from orihon.session.entries import Refusal, Spend, User
-from orihon.session.events import Event, RetryStartEvent
 from orihon.session.messages import Message
 from orihon.session.text import characters_for, estimate_tokens, first_line, head_and_tail
 
@@ -43,7 +43,7 @@ class Summariser:
     trigger: Trigger
     cut: Cut
     is_handoff: bool
-    report: Callable[[str], None]
+    audience: Audience
     focus: str = ""
 
     def __post_init__(self) -> None:
@@ -51,7 +51,9 @@ class Summariser:
         self._context: Context = self.host.session.context
         self._messages = list(self._context.messages)
         self._last_sent, self._previous = caching.last_sent(self._context), self._context.summary
-        self._breakpoints = caching.for_summary(self._context, self.host.settings.cache_ttl)
+        self._breakpoints = caching.for_summary(
+            self._context, self.host.caller.route(self.host.model).model, self.host.settings.cache_ttl
+        )
         self._is_last_try = False  # It asks for half the length, and forgives a missing closing tag.
 
     async def summarise(self) -> str:
@@ -61,13 +63,13 @@ class Summariser:
             try:
                 return self._checked(await self._from_transcript(lite))
             except UserError as error:
-                self.report(f"{lite} failed ({error}); asking {main}")
+                self.audience.report(f"{lite} failed ({error}); asking {main}")
         try:
             return self._checked(await (self._from_prefix() if self._prefix_fits() else self._from_transcript(main)))
         except (Transient, Barred):
             raise  # Another way of asking would meet the same.
         except (Unusable, ModelError) as error:
-            self.report(f"Asking again in another way ({error})")
+            self.audience.report(f"Asking again in another way ({error})")
         self._is_last_try = True
         return self._checked(await self._from_transcript(main))
 
@@ -127,7 +129,7 @@ class Summariser:
                 rest = clipped
             piece = _piece(rest[:longest_piece], room)
             if len(piece) < len(clipped):
-                self.report(f"Summarising in pieces, {100 - 100 * len(rest) // len(clipped)}% done")
+                self.audience.report(f"Summarising in pieces, {100 - 100 * len(rest) // len(clipped)}% done")
             try:
                 summary = await self._add_piece(model, window, summary, piece)
                 rest = rest[len(piece) :]
@@ -163,9 +165,9 @@ class Summariser:
         exchange = Exchange(
             build,
             on_broken=lambda reply, _: self._pay(reply),
-            on_retry=self._on_retry,
+            on_retry=self.audience.on_retry,
             max_retries=RETRIES if is_hopeful else 1,
-            is_urgent=trigger.is_command or (is_hopeful and trigger.kind == "overflow"),
+            longest_wait=self.audience.longest_wait,
         )
         try:
             reply = await self.host.caller.call(model, exchange)
@@ -179,13 +181,6 @@ class Summariser:
             raise
         self._pay(reply)
         return summary_in(reply, lenient=self._is_last_try)
-
-    def _on_retry(self, event: Event) -> None:
-        """Only a wait that holds the user up is shown as a retry."""
-        if self.trigger.wait:
-            self.host.emit(event)
-        elif isinstance(event, RetryStartEvent):
-            self.report(f"{event.error}; trying again")
 
     def _pay(self, reply: Reply) -> None:
         self.host.record(Spend(usage=reply.usage))

@@ -4,10 +4,12 @@ import re
 
 from orihon.errors import UserError
 from orihon.model.reply import Reply
+from orihon.session.text import first_line
 
-LONGEST_REFUSAL = 600  # Characters. A longer text that opens with an apology is a summary all the same.
+LONGEST_REMARK = 600  # Characters. A longer text is a summary, even with no tags or after an apology.
 
 _TAGGED = re.compile(r"<summary>(.*?)(?:</summary>(?!.*</summary>)|\Z)", re.DOTALL)
+_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _REFUSAL = re.compile(
     r"[^#\n]{0,60}?\b(I(['’]m| am) (sorry|unable|not able)|I (can['’]?t|cannot|won['’]t|will not|must decline)"
     r"|I apologi[sz]e|^Sorry)\b",
@@ -25,13 +27,15 @@ def summary_in(reply: Reply, *, lenient: bool) -> str:
     summary = (tagged[1] if tagged else reply.text).strip()
     if reply.calls:
         raise Unusable("the model called a tool in place of summarising")
-    if reply.stop_reason == "refusal" or (len(summary) < LONGEST_REFUSAL and _REFUSAL.match(summary)):
+    if reply.stop_reason == "refusal" or (len(summary) < LONGEST_REMARK and _REFUSAL.match(summary)):
         raise Unusable("the model declined to summarise")
     # Some gateways give no reason or a wrong one, so the tags count too.
     is_closed = "</summary>" in reply.text
     has_ended = reply.stop_reason in ("end_turn", "stop_sequence") or (reply.stop_reason is None and is_closed)
     if not has_ended or (tagged and not is_closed and not lenient):
         raise Unusable("the summary was cut off")
-    if not summary:
+    if not any(map(str.isalnum, summary)):
         raise Unusable("the summary was empty")
+    if not tagged and len(summary) < LONGEST_REMARK and not _HEADING.search(summary):
+        raise Unusable(f"the model said {first_line(summary, 60)!r} in place of summarising")
     return summary

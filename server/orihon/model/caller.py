@@ -11,7 +11,7 @@ from typing import NamedTuple
 from orihon.config.settings import Fallback, RetrySettings, Settings
 from orihon.model.catalogue import dollars_for
 from orihon.model.endpoints import Endpoints
-from orihon.model.failures import BadKey, Barred, ModelError, OutputCapTooHigh, Transient
+from orihon.model.failures import AccountBarred, BadKey, Barred, ModelError, OutputCapTooHigh, Transient
 from orihon.model.reply import OnDelta, Reply
 from orihon.model.request import Request
 from orihon.session.events import Event, NoticeEvent, RetryEndEvent, RetryStartEvent
@@ -32,7 +32,7 @@ class Exchange(NamedTuple):
     on_delta: OnDelta | None = None
     on_retry: Listener | None = None  # By default, retries are shown to the user.
     max_retries: int | None = None
-    is_urgent: bool = True  # False gives up where the endpoint asks for more than the longest back-off.
+    longest_wait: Callable[[], float] = lambda: math.inf  # In seconds. It gives up where the endpoint asks for more.
 
 
 class Caller:
@@ -66,8 +66,10 @@ class Caller:
                 except Transient as error:
                     has_switched = retries < allowed and self._switch(model, route, error)
                     if not has_switched:
-                        _require_retry(error, retries, allowed, is_urgent=exchange.is_urgent)
+                        _require_retry(error, retries, allowed)
                     delay = 0.0 if has_switched else _delay(policy, retries + 1, error)
+                    if delay > exchange.longest_wait():
+                        raise
                     retries += 1
                     tell(_retry_event(retries, allowed, delay, error))
                     await asyncio.sleep(delay)
@@ -136,9 +138,7 @@ class Caller:
         self._notify(NoticeEvent(text=f"The fallback {fallback.model} cannot be used. {error}", level="warning"))
 
 
-def _require_retry(error: Transient, retries: int, allowed: int, *, is_urgent: bool) -> None:
-    if not is_urgent and (error.wait or 0) > MAX_BACKOFF_SECONDS:
-        raise error
+def _require_retry(error: Transient, retries: int, allowed: int) -> None:
     if retries >= (min(allowed, UNREACHABLE_RETRIES) if error.unreachable else allowed):
         tried = f" Gave up after {retries} retries." if retries else ""
         raise Transient(f"{error}.{tried}") from None
@@ -159,7 +159,7 @@ def _delay(policy: RetrySettings, attempt: int, error: Transient) -> float:
         resets = datetime.now().astimezone() + timedelta(seconds=error.wait)
         minutes = math.ceil(error.wait / 60)
         span = f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
-        raise Barred(
+        raise AccountBarred(
             f"{error}. It resets at {resets:%H:%M %Z on %d %b}, in {span}. Continue then.", "continue", "select_model"
         )
     return error.wait

@@ -12,12 +12,12 @@ import httpx2
 
 from orihon.model.credentials import Key, secrets_in
 from orihon.model.failures import ModelError, Transient, classify
+from orihon.model.masking import mask
 from orihon.model.reply import Reply
 from orihon.model.request import Request
 
 CONNECT_SECONDS = 10
 LOOKUP_SECONDS = 4
-SHORTEST_SECRET = 8  # Local servers take any word as a key.
 # Longer than most tool calls, so that a step seldom pays for a new TLS handshake.
 KEEP_ALIVE_SECONDS = 60
 
@@ -25,7 +25,7 @@ KEEP_ALIVE_SECONDS = 60
 class Connection:
     def __init__(self, base_url: str, key: Key, headers: Mapping[str, str], proxy: str | None) -> None:
         self.latest_headers: Mapping[str, str] = {}
-        self.has_answered = False
+        self.has_answered = self._has_streamed = False
         self._secrets = [key.value, *secrets_in(headers)]
         limits = httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS)
         # A redirect would carry the key to wherever it leads.
@@ -72,7 +72,7 @@ class Connection:
             raise self._failure(error.status_code, error.body, error.response.headers) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
-            why = self._masked(str(cause)) or type(cause).__name__
+            why = mask(str(cause), self._secrets) or type(cause).__name__
             if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
                 message = f"Cannot reach {self.address} ({why}). Check the network, `baseUrl` and the proxy"
                 raise Transient(message, unreachable=not self.has_answered) from None
@@ -114,15 +114,13 @@ class Connection:
         kind = response.headers.get("content-type", "")
         if "json" in kind and "error" in (body := json.loads(await response.aread())):
             raise self._failure(200, body, response.headers)
-        if "html" in kind:
-            raise ModelError(f"{self.address} sent a web page, not a Messages reply. Check `baseUrl`.", "open_settings")
+        if "json" in kind or "html" in kind:
+            fault = f"{self.address} sent {'JSON' if 'json' in kind else 'a web page'}, not a stream of events"
+            if self._has_streamed:
+                raise Transient(fault)
+            raise ModelError(f"{fault}. Check `baseUrl`, and that the endpoint can stream.", "open_settings")
+        self._has_streamed = True
 
     def _failure(self, status: int, body: object, headers: Mapping[str, str]) -> ModelError:
-        return classify(status, json.loads(self._masked(json.dumps(body))), headers)
-
-    def _masked(self, text: str) -> str:
         """Some gateways repeat the key in an error, and errors are stored."""
-        for secret in self._secrets:
-            if len(secret) >= SHORTEST_SECRET:
-                text = text.replace(secret, "[key]")
-        return text
+        return classify(status, json.loads(mask(json.dumps(body), self._secrets)), headers)

@@ -2,13 +2,10 @@
 
 import json
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
-from email.utils import parsedate_to_datetime
 
 from orihon.errors import UserError
+from orihon.model.rate_limits import wait_asked
 from orihon.session.text import first_line
 
 _N = r"(\d[\d,]*)"
@@ -41,7 +38,9 @@ _BAD_IMAGES = re.compile(
     r"|image.{0,20} not supported|not support (image|vision)",
     re.IGNORECASE,
 )
-_SPEND_LIMIT = re.compile(r"spend_limit_reached|You have reached your specified|credit balance is too low")
+_SPEND_LIMIT = re.compile(
+    r"spend_limit_reached|You have reached your specified|credit balance is too low|insufficient_quota"
+)
 _SIGNATURE = re.compile(
     r"bound to a different conversation|invalid .{0,12} in `?(redacted_)?thinking"
     r"|thinking.{0,80}(signature|cannot be modified)",
@@ -57,7 +56,6 @@ _STREAM_STATUS = {
     "request_too_large": 413,
     "rate_limit_error": 429,
 }
-_LIMITS = ("requests", "tokens", "input-tokens", "output-tokens")
 
 
 class ModelError(UserError):
@@ -83,10 +81,14 @@ class BadImages(Overflow):
 
 
 class Barred(ModelError):
-    """No request to this model will pass for now, whatever it holds."""
+    """This model cannot be had for now, so a fallback to it is given up."""
 
 
-class BadKey(Barred):
+class AccountBarred(Barred):
+    """It is not about this request, so none with this key and model will pass."""
+
+
+class BadKey(AccountBarred):
     pass
 
 
@@ -110,7 +112,7 @@ def classify(status: int, body: object, headers: Mapping[str, str]) -> ModelErro
     if status == 200:
         status = _STREAM_STATUS.get(str(details.get("type")), 500)
     if _SPEND_LIMIT.search(whole):
-        return Barred(f"The account cannot spend more: {said} Raise its limit or add credit.", "continue")
+        return AccountBarred(f"The account cannot spend more: {said} Raise its limit or add credit.", "continue")
     if overflow := _overflow(whole, said, details):
         return overflow
     if status == 400 and _BAD_IMAGES.search(whole):
@@ -135,13 +137,17 @@ def classify(status: int, body: object, headers: Mapping[str, str]) -> ModelErro
     advice = headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
         what = "Rate limited" if status == 429 else "The endpoint failed"
-        return Transient(f"{what} ({answered})", _wait_asked(headers, rate_limited=status == 429))
+        return Transient(f"{what} ({answered})", wait_asked(headers, rate_limited=status == 429))
+    if status == 400 and not said:
+        return ModelError(
+            "The endpoint refused the request (400) with no reason. It may be too long.", "compact", "continue"
+        )
     return ModelError(f"The endpoint refused the request ({answered}).", "continue")
 
 
 def _overflow(whole: str, said: str, details: Mapping[str, object]) -> Overflow | None:
     numbers = next((match.groupdict() for pattern in _MEASURED if (match := pattern.search(whole))), None)
-    if numbers is None and (not _OVERFLOW.search(whole) or _RATE_LIMIT.search(said)):
+    if numbers is None and (not _OVERFLOW.search(whole) or _RATE_LIMIT.search(f"{details.get('type')} {said}")):
         return None
 
     def number(group: str, field: str) -> int | None:
@@ -150,35 +156,3 @@ def _overflow(whole: str, said: str, details: Mapping[str, object]) -> Overflow 
 
     message = f"The context is too long for the model: {said}"
     return Overflow(message, number("sent", "n_prompt_tokens"), number("limit", "n_ctx"))
-
-
-def _wait_asked(headers: Mapping[str, str], *, rate_limited: bool) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d{1,10}(\.\d+)?", value := headers.get(name, "").strip()):
-            return float(value) * unit
-    with suppress(ValueError, TypeError):
-        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    resets = {limit: reset for limit in _LIMITS if rate_limited and (reset := _reset_in(headers, limit)) is not None}
-    used_up = [reset for limit, reset in resets.items() if headers.get(f"anthropic-ratelimit-{limit}-remaining") == "0"]
-    return max(used_up) if used_up else min(resets.values(), default=None)
-
-
-def _reset_in(headers: Mapping[str, str], limit: str) -> float | None:
-    try:
-        reset = datetime.fromisoformat(headers.get(f"anthropic-ratelimit-{limit}-reset", ""))
-    except ValueError:
-        return None
-    return left if (left := reset.timestamp() - time.time()) > 0 else None
-
-
-def headroom(headers: Mapping[str, str]) -> list[str]:
-    """A line for each rate limit that the headers tell of."""
-    lines = []
-    for limit in _LIMITS:
-        left, total = (headers.get(f"anthropic-ratelimit-{limit}-{part}") for part in ("remaining", "limit"))
-        if left and total:
-            reset = _reset_in(headers, limit)
-            lines.append(
-                f"{limit.replace('-', ' ')}: {left} of {total} left" + (f", full in {reset:.0f} s" if reset else "")
-            )
-    return lines

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from orihon.session.entries import Block, Usage
-from orihon.session.text import well_formed
+from orihon.session.text import estimate_tokens, well_formed
 
 OnDelta = Callable[[Literal["text", "thinking"], str], None]
 
@@ -32,6 +32,7 @@ class Reply:
         self.has_broken_call = False
         self.content: list[Block] = []  # Set by `assemble`.
         self._on_delta = on_delta
+        self._is_mid_block = False
         self._blocks: dict[int, Block] = {}
         self._pieces: dict[tuple[int, str], list[str]] = {}
 
@@ -50,7 +51,10 @@ class Reply:
                 self._pieces.setdefault((event["index"], field), []).append(piece)
                 if self._on_delta and piece and field in ("text", "thinking"):
                     self._on_delta("text" if field == "text" else "thinking", piece)
+            case "content_block_stop":
+                self._is_mid_block = False
             case "content_block_start":
+                self._is_mid_block = True
                 self._blocks[event["index"]] = {"type": event["content_block"]["type"], **event["content_block"]}
             case "message_start":
                 self._count(event["message"].get("usage"))
@@ -58,9 +62,12 @@ class Reply:
                 self.stop_reason = event["delta"].get("stop_reason") or self.stop_reason
                 self._count(event.get("usage"))
             case "message_stop":
-                self.finished = True
+                self.finished = self.stop_reason is not None or not self._is_mid_block  # Else events were lost.
 
     def assemble(self) -> None:
+        if not self.finished:  # Its output is counted only at the end, but billed all the same.
+            streamed = "".join(piece for pieces in self._pieces.values() for piece in pieces)
+            self.usage.output = max(self.usage.output, estimate_tokens(well_formed(streamed)))
         for (index, field), pieces in self._pieces.items():
             block, whole = self._blocks.get(index, {}), "".join(pieces)
             if field != "partial_json":

@@ -10,12 +10,12 @@ from orihon.agent.agent import Agent
 from orihon.agent.commands import COMMANDS
 from orihon.agent.queue import Ending, Limits
 from orihon.agent.workbench import Workbench
-from orihon.compaction.limits import meter_of
+from orihon.compaction.meter import meter_of
 from orihon.compaction.triggers import Trigger
 from orihon.errors import UserError
 from orihon.model.catalogue import price_of
 from orihon.rpc import wire
-from orihon.session import history, views
+from orihon.session import browsing, history, views
 from orihon.session.entries import Attached, Choice, Label
 from orihon.session.events import Meter
 from orihon.session.text import first_line, short_count
@@ -231,12 +231,12 @@ async def revert(agent: Agent, params: wire.ChangeParams) -> None:
 
 @session_method("archive/list")
 async def transcripts(agent: Agent, _: wire.SessionRef) -> list[views.Transcript]:
-    return await agent.consult(reports.transcripts)
+    return await agent.consult(browsing.transcripts)
 
 
 @session_method("archive/locate")
 async def locate(agent: Agent, params: wire.LocateParams) -> views.Location:
-    return await agent.consult(lambda session: reports.locate(session, params.turn))
+    return await agent.consult(lambda session: browsing.locate(session, params.turn))
 
 
 @session_method("job/stop")

@@ -173,7 +173,8 @@ class Archive:
         def file_of(turn: int) -> str | None:
             return next((name_in(f.transcript) for f in folds if f.turns and f.turns[0] <= turn <= f.turns[1]), None)
 
-        blocks = transcript.render_transcript(fold, self._said_between(*fold.span), self.pointer, file_of)
+        shown = replace(fold, summary=self._secrecy.redact(fold.summary))  # Escaping would disguise a value.
+        blocks = transcript.render_transcript(shown, self._said_between(*fold.span), self.pointer, file_of)
         self._write(name_in(fold.transcript), self._markdown(blocks))
 
     def _save_entry(self, entry_id: int) -> None:
@@ -207,7 +208,7 @@ class Archive:
             moved = compaction.placeholders | moved
             if compaction.transcript:
                 break
-        notes = [text for entry_id, text in moved.items() if entry_id not in self._log.secret_ids]
+        notes = [self._secrecy.redact(text) for entry_id, text in moved.items() if entry_id not in self._log.secret_ids]
         parent = self._log.header.handed_off_from
         earlier = f"{self.pointer('').rpartition('/')[0]}/{parent}/{INDEX}" if parent else None
         index = transcript.render_index(self.title, [*self._own_folds(), *pending], notes, earlier)

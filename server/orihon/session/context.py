@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice, takewhile
 
 import msgspec
+from msgspec.structs import replace
 
 from orihon.session import entries as e
 from orihon.session.blobs import Blobs
@@ -30,6 +31,7 @@ _LASTING = (e.Pin, e.Unpin, e.Choice, e.Refusal)  # All of these stay in force a
 _LATEST_LASTS = (e.Setup, e.TodoList, e.TurnEnd)  # and the latest of each of these.
 _BREAK_THE_PREFIX = (e.Setup, e.Compaction, e.Undo, e.SummaryEdit, e.ThinkingDropped)
 EDITS = (*_BREAK_THE_PREFIX, e.Branch)
+_KEPT_IN_PART = ("max_tokens", "cancelled")  # Of such a reply only the text stays, so its count of output is no guide.
 # No tokenizer counts under half of our estimate, or over three times it.
 LEAST_RATIO, MOST_RATIO = 0.5, 3.0
 
@@ -40,6 +42,7 @@ class Context:
         self.messages: list[Message] = []
         self.open_calls: dict[str, e.Block] = {}
         self.call_ids: set[str] = set()
+        self._renamed: dict[str, str] = {}  # Of the latest reply's calls.
         self.setup: e.Setup | None = None
         self.fixed = (0, 0, 0, 0)  # Estimates for the system prompt, the tools, the system context and the skills.
         self.fold: e.Compaction | None = None
@@ -56,7 +59,8 @@ class Context:
         self.todos: list[e.Todo] = []
         self.told: dict[str, str] = {}
         self.seen: dict[str, str] = {}  # File -> its digest as the model knows it.
-        self.windows: dict[str, int] = {}  # Model -> the window that a refusal showed.
+        self.refusals: dict[str, e.Refusal] = {}  # Model -> the refusal that showed its window.
+        self.second_chances: set[str] = set()  # The models for which one has been withdrawn.
         self.last_reply: e.Assistant | None = None
         self.estimate = 0  # Of the whole request, uncorrected.
         self.size = 0  # Of the messages, in bytes.
@@ -153,18 +157,34 @@ class Context:
         self._answer_lost_calls()
         if not self.messages:
             self._add_user(e.Note(id=entry.id, turn=entry.turn, text="The user's first message was lost."))
-        fresh = entry.id > self.last_edit
+        fresh, sent = entry.id > self.last_edit, self.estimate
+        entry = self._with_unique_ids(entry)
         self._push(assistant_message(entry, self.placeholders.get(entry.id), with_thinking=fresh))
         self.open_calls = {call["id"]: call for call in calls_of(entry)}
         self.call_ids.update(self.open_calls)
         self.turn, self.turn_end, self.last_reply = entry.turn, None, entry
         if usage := entry.usage:
             believed = self.calibrate(usage.prompt, entry.estimate)
-            self._report = (usage.prompt + usage.output, self.estimate) if believed and fresh else None
-            if usage.prompt > self.windows.get(entry.model, usage.prompt):
-                del self.windows[entry.model]  # It took more than that, so the refusal no longer holds.
+            is_whole = entry.stop_reason not in _KEPT_IN_PART
+            report = (usage.prompt + usage.output, self.estimate) if is_whole else (usage.prompt, sent)
+            self._report = report if believed and fresh else None
+
+    def _with_unique_ids(self, reply: e.Assistant) -> e.Assistant:
+        """An undo can bring back a call whose id an endpoint has since given to another."""
+        self._renamed = {
+            call["id"]: f"{call['id']}_{reply.id}" for call in calls_of(reply) if call["id"] in self.call_ids
+        }
+        if not self._renamed:
+            return reply
+        content = [
+            block | {"id": self._renamed[at]} if (at := block.get("id")) in self._renamed else block
+            for block in reply.content
+        ]
+        return replace(reply, content=content)
 
     def _add_result(self, entry: e.Result) -> None:
+        if entry.call_id in self._renamed:
+            entry = replace(entry, call_id=self._renamed[entry.call_id])
         has_call = self.open_calls.pop(entry.call_id, None) is not None
         if not has_call:
             self._answer_lost_calls()
@@ -192,7 +212,13 @@ class Context:
         system, tools, context, skills = map(estimate_tokens, texts)
         self.estimate += system + tools + context + skills - sum(self.fixed)
         self.setup, self.fixed = setup, (system, tools, context, skills)
-        self.told = {**setup.told, PINS: self.told.get(PINS, "")}
+        # A note in the tail comes after the system prompt, so it has the last word until another replaces it.
+        notes = (message.entry for message in self.messages if isinstance(message.entry, e.Note))
+        self.told = (
+            setup.told
+            | {note.topic: note.digest or "" for note in notes if note.topic}
+            | {PINS: self.told.get(PINS, "")}
+        )
 
     def _choose(self, choice: e.Choice) -> None:
         for name in ("model", "thinking", "mode", "full_window"):
@@ -201,11 +227,14 @@ class Context:
         if choice.mode:
             self.mode_chosen_at = choice.id
         if choice.model:
-            self.windows.pop(choice.model, None)  # Choosing a model again is how a user clears a learnt window.
+            self.refusals.pop(choice.model, None)  # Choosing a model again is how a user clears a learnt window.
 
     def _learn(self, refusal: e.Refusal) -> None:
         if refusal.window:
-            self.windows[refusal.model] = refusal.window
+            self.refusals[refusal.model] = refusal
+        elif refusal.withdrawn:
+            self.refusals.pop(refusal.model, None)
+            self.second_chances.add(refusal.model)
         if refusal.counted and self.calibrate(refusal.counted, refusal.estimate) and refusal.id > self.last_edit:
             self._report = refusal.counted, refusal.estimate
 

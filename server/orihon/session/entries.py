@@ -248,6 +248,8 @@ class Refusal(Entry, tag="refusal", kw_only=True):
     window: int | None = None
     counted: int | None = None  # The endpoint's count of the request whose uncorrected estimate follows.
     estimate: int = 0
+    tentative: bool = False  # The window is a guess that holds only until a request passes.
+    withdrawn: bool = False  # No window that was learnt so far holds any more.
 
 
 class Spend(Entry, tag="spend", kw_only=True):

@@ -76,7 +76,7 @@ class _Search:
         at = _best_offset(text, self._words)
         start = max(text.rfind("\n", 0, at) + 1, at - EXCERPT // 3)
         excerpt = text[start : start + EXCERPT].partition("\n")[0].strip()
-        who = one_line(entry) if isinstance(entry, e.Result) else entry.__struct_config__.tag
+        who = session.secrecy.redact(one_line(entry)) if isinstance(entry, e.Result) else entry.__struct_config__.tag
         where = "still in the context"
         if not self.is_visible(hit):
             file, line = _place(session, entry, hit.chunk, excerpt, text.count("\n", 0, at))

@@ -25,7 +25,7 @@ PATIENCE_SECONDS = 600  # For another thread or window that is building the inde
 # These scripts put no spaces between words, so each character is indexed as a word and a query is a phrase.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
 _HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_HUMPED_WORD = re.compile("(?<![A-Za-z0-9])[A-Za-z][a-z0-9]*+[A-Z]++[a-z][A-Za-z0-9]{0,60}+(?![A-Za-z0-9])")
+_HUMPED_WORD = re.compile("(?<![A-Za-z0-9])(?:[A-Z]*+[a-z0-9]++[A-Z]|[A-Z]{2,}+[a-z])[A-Za-z0-9]{0,60}+(?![A-Za-z0-9])")
 _COUNT = "SELECT count(*) FROM (SELECT rowid FROM history WHERE history MATCH ? LIMIT ?)"
 _BEST_OF_THE_NEWEST = """
     SELECT rowid FROM (

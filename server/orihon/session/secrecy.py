@@ -20,6 +20,7 @@ _VALUE = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_SHORTEST_BEGUN, _LONGEST_SHORTENED = 4, 200  # Characters.
 _PLAIN_WORD = re.compile("[a-z]{,12}")  # As in `POSTGRES_PASSWORD=postgres`.
 
 
@@ -45,7 +46,21 @@ class Secrecy:
         """For a value that the model, the user or another command has repeated. Every line keeps its number."""
         for value in self.values:
             text = text.replace(value, LEFT_OUT)
+        if self.values and "…" in text:
+            *shortened, rest = text.split("…")
+            text = "…".join([*map(self._without_begun_value, shortened), rest])
         return self._mask(text)
+
+    def _without_begun_value(self, text: str) -> str:
+        """A title or a command may have been shortened in the middle of a value."""
+        end = text[-_LONGEST_SHORTENED:]
+        for value in self.values:
+            at = end.find(value[:_SHORTEST_BEGUN])
+            while at >= 0 and not value.startswith(end[at:]):
+                at = end.find(value[:_SHORTEST_BEGUN], at + 1)
+            if at >= 0:
+                return text.removesuffix(end[at:]) + LEFT_OUT
+        return text
 
     def secret_calls(self, reply: Assistant) -> set[str]:
         """The ids of a reply's calls that may involve a secret. Only a result tells, so those without one count."""

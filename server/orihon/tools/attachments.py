@@ -5,11 +5,11 @@ import re
 from itertools import islice
 
 from orihon.errors import UserError
+from orihon.model.masking import mask
 from orihon.session.entries import Attached
 from orihon.tools.host import Host
 from orihon.tools.images import prepare_image
 from orihon.tools.line_ends import with_lf
-from orihon.tools.masking import mask
 from orihon.tools.places import absolute, is_path, locate
 from orihon.tools.read import Read
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from orihon.errors import UserError
+from orihon.model.masking import mask
 from orihon.session.entries import Change, FileUse
 from orihon.session.views import Diff
 from orihon.tools import snapshots
 from orihon.tools.documents import Document, encoding_of, legible, load, refuse_binary, store
 from orihon.tools.host import Host
-from orihon.tools.masking import mask
 from orihon.tools.permissions import check_change
 from orihon.tools.places import Place, absolute, locate
 

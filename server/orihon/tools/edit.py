@@ -3,11 +3,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from orihon.errors import UserError
+from orihon.model.masking import MASK
 from orihon.session.entries import Outcome
 from orihon.tools import line_ends
 from orihon.tools.changes import change_file
 from orihon.tools.documents import has_undecoded_bytes, missing
-from orihon.tools.masking import MASK
 from orihon.tools.permissions import check_read, refuse_in_plan_mode
 from orihon.tools.places import locate
 from orihon.tools.tool import Call, Tool

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from orihon.model.masking import begun_key_length
 from orihon.session.entries import Outcome
-from orihon.tools.masking import begun_key_length
 from orihon.tools.places import is_secret
 from orihon.tools.ripgrep import STDIN, STOPPED, Found, Scope, listed, scopes, search, search_text, unsaved_texts
 from orihon.tools.tool import Call, Tool

@@ -6,10 +6,10 @@ from copy import copy
 from typing import BinaryIO
 
 from orihon.errors import UserError
+from orihon.model.masking import StreamMasker, mask
 from orihon.session.events import Job
 from orihon.session.private_files import make_folder
 from orihon.tools.host import Host
-from orihon.tools.masking import StreamMasker, mask
 from orihon.tools.output import FLOOD_LIMIT, FLOODED
 from orihon.tools.places import SECRET_SUFFIX
 from orihon.tools.process import Process, TooMuchOutput

@@ -56,18 +56,24 @@ class Spool:
 
     async def cut(self, secret: bool) -> tuple[str, str | None]:
         """The text for the model, and the blob of the whole if that went to the archive."""
-        if not (self._file and self._path):
-            return self._head.decode(errors="replace"), None
+        if secret or not (self._file and self._path):
+            return self.cut_in_place(secret), None
         self._file.close()
-        if secret:
-            blob, pointer = None, self._path.rename(self._path.with_suffix(SECRET_SUFFIX)).as_posix()
-        else:
-            blob = await asyncio.to_thread(self._host.blobs.adopt, self._path)
-            pointer = await asyncio.to_thread(self._host.archive_output, blob)
+        blob = await asyncio.to_thread(self._host.blobs.adopt, self._path)
+        return self._excerpt(await asyncio.to_thread(self._host.archive_output, blob)), blob
+
+    def cut_in_place(self, secret: bool) -> str:
+        """The text for the model. The whole stays in the session's folder, so this takes no time whatever its size."""
+        if not (self._file and self._path):
+            return self._head.decode(errors="replace")
+        self._file.close()
+        return self._excerpt(self._path.rename(self._path.with_suffix(SECRET_SUFFIX if secret else ".txt")).as_posix())
+
+    def _excerpt(self, pointer: str) -> str:
         # Each is cut at a line's end, unless that would cost over half of it.
         head_end = self._head.rfind(b"\n", HEAD_BYTES // 2, HEAD_BYTES)
         head = self._head[: head_end if head_end >= 0 else HEAD_BYTES]
         tail = self._tail[self._tail.find(b"\n", 0, TAIL_BYTES // 2) + 1 :]
         lines = self._newlines + (not self._tail.endswith(b"\n"))
         gap = f"[Cut from {lines} lines, {self.size} bytes; full text in `{pointer}`]"
-        return f"{head.decode(errors='replace')}\n{gap}\n{tail.decode(errors='replace')}", blob
+        return f"{head.decode(errors='replace')}\n{gap}\n{tail.decode(errors='replace')}"

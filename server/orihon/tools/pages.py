@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 from orihon.errors import UserError
+from orihon.model.masking import begun_key_length
 from orihon.tools.line_ends import with_lf
-from orihon.tools.masking import begun_key_length
 from orihon.tools.output import OUTPUT_LIMIT
 
 CHUNK_BYTES = 1024 * 1024

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from orihon.config.folders import config_folder
 from orihon.errors import UserError
+from orihon.model.masking import mask
 from orihon.session.events import Question
 from orihon.session.views import Diff
 from orihon.tools.command_rules import Grant, denying_rule, grants_needed
 from orihon.tools.grants import Grants
 from orihon.tools.host import Host, Skill
-from orihon.tools.masking import mask
 from orihon.tools.places import Place, protected_folder, within
 from orihon.tools.shells import shell_program, speaks_posix
 from orihon.tools.unified_diff import unified_diff

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple, Self, cast
 
 from orihon.errors import UserError
+from orihon.model.masking import mask
 from orihon.tools.host import Host
-from orihon.tools.masking import mask
 from orihon.tools.process_tree import ProcessTree
 from orihon.tools.shells import environment, shell_arguments
 

@@ -1,14 +1,16 @@
+import asyncio
 import codecs
 import os
 import re
+from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta
 
 from orihon.errors import UserError
+from orihon.model.masking import StreamMasker
 from orihon.session.entries import Outcome
 from orihon.tools.host import Host
-from orihon.tools.masking import StreamMasker
 from orihon.tools.output import FLOOD_LIMIT, FLOODED, Spool
 from orihon.tools.permissions import check_command
 from orihon.tools.places import absolute, is_secret
@@ -42,9 +44,14 @@ class Shell(Tool):
             job, stop_command = await call.jobs.start(self.command, call.secret)
             return Outcome(text=f"Job {job.id} logs to `{job.log}`. Stop it with: {stop_command}")
         with Spool(call.host) as spool:
-            exit_code, ending = await self._stream(call, spool)
-            text, whole = await spool.cut(call.secret)
-        text = _TERMINAL_CODE.sub("", text).rstrip()
+            try:
+                exit_code, ending = await self._stream(call, spool)
+                text, whole = await spool.cut(call.secret)
+            except asyncio.CancelledError:
+                with suppress(OSError):  # Stop has to work on a full disk too.
+                    call.output_so_far = _plain(spool.cut_in_place(call.secret))
+                raise
+        text = _plain(text)
         if ending:
             text = f"{text}\n[{ending}]".lstrip("\n")
         return Outcome(text=text, is_error=bool(ending), whole=whole, exit_code=exit_code)
@@ -71,6 +78,10 @@ class Shell(Tool):
         if exit_code is None:
             return None, f"stopped after {self.timeout:g} s; raise timeout, or use background"
         return exit_code, f"exit {exit_code}" if exit_code else ""
+
+
+def _plain(output: str) -> str:
+    return _TERMINAL_CODE.sub("", output).rstrip()
 
 
 def names_secret_file(host: Host, command: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 from orihon.config.settings import Settings
 from orihon.errors import UserError
 from orihon.model.credentials import KEY_VARIABLES
-from orihon.tools.masking import real_keys
+from orihon.model.masking import real_keys
 
 _POWERSHELL = ("-NoProfile", "-NonInteractive", "-Command")
 _FLAGS = {"pwsh": _POWERSHELL, "powershell": _POWERSHELL, "cmd": ("/d", "/c")}

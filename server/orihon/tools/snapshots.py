@@ -2,10 +2,10 @@
 
 import re
 
+from orihon.model.masking import MASK, real_keys
 from orihon.session.blobs import digest
 from orihon.tools.documents import encoding_of, legible
 from orihon.tools.host import Host
-from orihon.tools.masking import MASK, real_keys
 
 _TAG = re.compile("\0key:[0-9a-f]{16}\0")
 

@@ -1,11 +1,13 @@
 """The tools of one session, and the one path that every call takes."""
 
+import asyncio
 import logging
 from typing import Any
 
 import msgspec
 
 from orihon.errors import UserError
+from orihon.model.masking import mask
 from orihon.session.entries import Block, Outcome
 from orihon.tools.compact import Compact
 from orihon.tools.diagnostics import Diagnostics
@@ -14,7 +16,6 @@ from orihon.tools.glob import Glob
 from orihon.tools.grep import Grep
 from orihon.tools.host import Host
 from orihon.tools.jobs import Jobs
-from orihon.tools.masking import mask
 from orihon.tools.output import OUTPUT_LIMIT, Spool
 from orihon.tools.read import Read
 from orihon.tools.recall import Recall
@@ -52,6 +53,7 @@ class Toolbox:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.jobs = Jobs(host)
+        self._stopped: dict[str, str] = {}  # Call -> its output until then.
 
     def target(self, call: Block) -> str:
         """The path, pattern or command of a `tool_use` block, however malformed."""
@@ -69,9 +71,15 @@ class Toolbox:
         try:
             tool = _parse(call)
             return await self._finish(await tool.run(context), context, tool.paged)
+        except asyncio.CancelledError:
+            self._stopped[context.id] = mask(context.output_so_far, self._host.secrets)
+            raise
         except Exception as error:
             text = mask(_explain(error), self._host.secrets)
             return Outcome(text=text[: OUTPUT_LIMIT // 4], is_error=True, secret=context.secret)
+
+    def take_output_of_stopped(self, call: Block) -> str:
+        return self._stopped.pop(str(call.get("id")), "")
 
     def close(self) -> None:
         self.jobs.stop_all()

@@ -1,10 +1,10 @@
 from orihon.errors import UserError
+from orihon.model.masking import MASK, real_keys
 from orihon.session.entries import Outcome
 from orihon.tools import line_ends
 from orihon.tools.changes import change_file
 from orihon.tools.documents import has_undecoded_bytes
 from orihon.tools.host import Host
-from orihon.tools.masking import MASK, real_keys
 from orihon.tools.permissions import refuse_in_plan_mode
 from orihon.tools.places import Place, locate
 from orihon.tools.tool import Call, Tool

@@ -8,8 +8,8 @@ from orihon.cli.chat.pastes import LABEL
 from orihon.config.describe import CREDENTIAL
 from orihon.config.folders import state_folder
 from orihon.model.credentials import KEY_VARIABLES
+from orihon.model.masking import real_keys
 from orihon.session.private_files import make_folder
-from orihon.tools.masking import real_keys
 
 LONGEST = 10_000  # Characters. Nobody wants a pasted log back, and the whole file is read at each start.
 

@@ -1,5 +1,6 @@
 """`orihon run`: one turn, with the answer on stdout and the progress on stderr. Nobody is asked anything."""
 
+import asyncio
 import json
 import sys
 from argparse import Namespace
@@ -25,9 +26,10 @@ class Report:
         self.as_json = as_json
         self.printer = Printer(sys.stderr)
         self._replies: list[e.ItemEvent] = []
+        self._is_finished = False
 
     def show(self, event: e.Event) -> None:
-        if self.as_json:
+        if self.as_json and not self._is_finished:
             _print_json(event)
         match event:
             case e.ItemEvent(item=e.UserItem()):
@@ -46,12 +48,13 @@ class Report:
                 self.printer.show(event)
 
     def finish(self, result: PromptResult) -> None:
+        self._is_finished = True
         # Replies in a row are one answer that ran into the output limit.
         answer = "".join(event.item.markdown for event in self._replies if isinstance(event.item, e.AssistantItem))
         if self.as_json:
             _print_json({"type": "result", **msgspec.to_builtins(result), "text": answer})
         elif answer.strip():
-            print(plain(answer).strip("\n"))
+            print(plain(answer).strip("\n"), flush=True)
 
 
 async def main(connection: Connection, options: Namespace) -> int:
@@ -69,9 +72,18 @@ async def main(connection: Connection, options: Namespace) -> int:
     async with client.mode_for_this_run(options):
         limits = {"maxSteps": options.max_steps, "maxCost": options.max_cost}
         result: PromptResult = await client.ask("session/prompt", text=prompt, **limits)
-    await report.printer.show_view(client)
-    report.finish(result)
+        await report.printer.show_view(client)
+        report.finish(result)
+        if (options.latest or options.session) and result.stop_reason == "end_turn":
+            await _see_fold_through(client)
     return exits.code_for(result)
+
+
+async def _see_fold_through(client: Client) -> None:
+    """A session that was continued is likely to be again, and each run would pay for a summary only to drop it."""
+    while client.state.folding is not None:
+        await asyncio.sleep(0.1)
+        await client.ask("session/context")  # This fails if the server is gone.
 
 
 async def _prompt(words: list[str]) -> str:

@@ -1,0 +1,46 @@
+"""The archive as a user opens it: its transcripts, a turn's place in them, and the whole session as one file."""
+
+from itertools import pairwise
+from pathlib import Path
+
+from orihon.errors import UserError
+from orihon.session.archive import INDEX
+from orihon.session.session import Session
+from orihon.session.transcript import turn_heading, turn_range
+from orihon.session.views import Location, Transcript
+
+
+def transcripts(session: Session) -> list[Transcript]:
+    folds = {fold.id: fold for fold in session.archive.folds()}
+    for later, earlier in pairwise(session.lineage()):
+        folds |= {fold.id: fold for fold in earlier.archive.folds() if fold.id <= later.log.header.inherited}
+    found = [
+        Transcript(entry_id=fold.id, title=turn_range(*fold.turns).capitalize(), path=str(file))
+        for _, fold in sorted(folds.items(), reverse=True)
+        if fold.turns and (file := session.transcript_file(fold))
+    ]
+    index = session.archive.ensure(INDEX)
+    return found + ([Transcript(entry_id=None, title="Index", path=str(index))] if index else [])
+
+
+def locate(session: Session, turn: int) -> Location:
+    folds = (
+        fold for each in session.lineage() for fold in each.archive.folds()[::-1] if each.log.is_on_branch(fold.id)
+    )
+    holding = [fold for fold in folds if fold.turns and fold.turns[0] <= turn <= fold.turns[1]]
+    file = session.transcript_file(holding[-1]) if holding else None
+    if file is None:
+        raise UserError(f"Turn {turn} is not in the archive: it has not been folded.")
+    content = file.read_bytes()
+    at = content.find(f"\n{turn_heading(turn)}\n\n<!--".encode()) + 1
+    return Location(path=str(file), line=content.count(b"\n", 0, at) + 1)
+
+
+def export(session: Session, workspace: Path, name: str) -> Path:
+    """Into the archive by default, where git does not see it. A file of the user's is never overwritten."""
+    path = (workspace / Path(name).expanduser()) if name else None
+    if path and path.is_dir():
+        path /= f"orihon-{session.id}.md"
+    if path and path.exists():
+        raise UserError(f"{path} exists already. Give another name.")
+    return session.archive.export(path)
