@@ -35,7 +35,9 @@ export function sessionCommands(parts: Parts): Commands {
 
   async function remove({ sessionId, title }: Named): Promise<void> {
     const question = `Delete "${inert(sessionTitle(title))}"?`;
-    const detail = "Its history and its archive are deleted for good. Your files stay as they are.";
+    const detail =
+      "Its history and its archive are deleted for good, also for a session that continues it after a handoff. " +
+      "Your files stay as they are.";
     if (!(await window.showWarningMessage(question, { modal: true, detail }, "Delete"))) return;
     await sessions.close(sessionId);
     await server.request("orihon/session/delete", { sessionId });
