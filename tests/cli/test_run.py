@@ -194,14 +194,15 @@ def test_untrusted_ignores_the_workspaces_settings(cli, model, workspace):
 
 
 def test_a_continued_run_prints_its_answer_and_then_sees_its_fold_through(cli, spawn, model):
-    model.script(*(filler(9_000, seed) for seed in range(3)))
+    model.script(filler(12_000, 1), filler(12_000, 2), "Third")
     model.script_summaries(say(SUMMARY).held(release := threading.Event()))
     cli("run", "One")
     cli("run", "--continue", "Two")
-    run = spawn("run", "--continue", "--json", "--compact-threshold", "25k", "Three")
+    run = spawn("run", "--continue", "--compact-threshold", "25k", "Three")
     run.stdin.close()
-    next(line for line in run.stdout if json.loads(line)["type"] == "result")
+    assert run.stdout.readline() == b"Third\n"
+    next(line for line in run.stderr if b"Waiting" in line)
     release.set()
-    assert (run.stdout.read(), run.wait()) == (b"", 0)
+    assert run.wait() == 0
     cli("run", "--continue", "Four")
     assert (len(model.summaries), SUMMARY in model.turns[-1].text) == (1, True)

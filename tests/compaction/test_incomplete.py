@@ -93,3 +93,30 @@ def test_a_model_that_repeats_one_failing_call_is_stopped(rig):
     assert "the same failing read call 8 times" in error["message"]
     assert "continue" in error["actions"]
     assert len(rig.model.turns) - before == 8
+
+
+def test_the_count_of_a_dropped_reply_shows_that_the_context_is_full(rig):
+    rig.set(window=100_000)
+    rig.chat(6, 10_000)
+    rig.model.set(token_scale=1.6)
+    rig.turn(say("Cut").stopping("model_context_window_exceeded"))
+    assert rig.model.turns[-1].tokens < 50_000
+
+
+def test_a_reply_that_lacks_room_twice_gets_a_fold_under_the_threshold_too(rig):
+    rig.set(window=32_000, compaction={"background": False})
+    rig.chat(4, 5_000)
+    cut_off = HALF_A_WRITE.stopping("max_tokens", after=0.5)
+    rig.model.otherwise = lambda request: "Whole" if request.body["max_tokens"] > 12_000 else cut_off
+    rig.turn()
+    assert rig.applied == ["overflow"]
+
+
+def test_calls_that_an_endpoint_numbers_from_zero_stay_apart_in_the_chat_through_folds(rig):
+    rig.set(window=32_000)
+    steps = [rig.talk(3_000) for _ in range(20)]
+    for step in steps:
+        step.blocks[-1]["id"] = "call_0"
+    rig.turn(*steps)
+    assert rig.applied
+    assert len(rig.orihon.items("tool")) == 20

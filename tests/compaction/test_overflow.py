@@ -228,3 +228,11 @@ def test_old_images_go_before_a_request_would_have_too_many(rig):
         assert rig.orihon.prompt("Look", attachments=images)["stopReason"] == "end_turn"
     assert rig.applied == ["overflow"]
     assert not rig.model.refused
+
+
+def test_a_stray_refusal_of_a_summary_does_not_shrink_the_window_for_good(rig):
+    rig.chat(4, 4_000)
+    rig.model.script_summaries(Refusal(413, ""))
+    rig.turn(prompt="/compact")
+    rig.turn()
+    assert (rig.applied, rig.orihon.context()["window"]) == (["manual"], 200_000)

@@ -69,3 +69,10 @@ def test_a_small_reclaim_is_made_once_the_cache_has_expired(rig):
     backdate(log_of(Path(rig.orihon.environment["HOME"]), rig.orihon.session_id), 3_700)
     assert rig.next_request().text.count("[Output truncated") == 4
     assert rig.applied == ["cold"]
+
+
+def test_a_context_that_is_nearly_all_thinking_is_reduced_with_no_model(rig):
+    rig.turn(*(think(filler(8_000, seed)) + rig.read(300) for seed in range(20)))
+    assert rig.lines[0].startswith("✦ dropped earlier thinking")
+    assert max(request.tokens for request in rig.model.turns) < 140_000
+    assert (rig.model.summaries, rig.orihon.notices) == ([], [])

@@ -222,6 +222,38 @@ def test_stop_spares_a_fold_in_the_background_unless_nothing_else_is_running(rig
     assert [event["outcome"] for event in rig.orihon.events_of("compaction_end")] == ["cancelled"]
 
 
+def test_stop_at_the_batch_threshold_leaves_the_fold_for_the_next_turn(rig):
+    rig.model.summariser = say(SUMMARY).held(release := Event())
+    rig.chat(9, 10_000)
+    turn = rig.orihon.begin_prompt("Held up")
+    rig.orihon.wait_for("item", lambda event: event["item"].get("text") == "Held up")
+    rig.orihon.cancel()
+    assert (turn.result()["stopReason"], len(rig.model.turns)) == ("cancelled", 9)
+    release.set()
+    assert SUMMARY in rig.next_request().text
+    assert len(rig.model.summaries) == 1
+
+
+@pytest.mark.parametrize("change", [{"enabled": False}, {"workingSet": "full"}], ids=["off", "more room"])
+def test_a_fold_that_the_user_has_made_needless_meanwhile_is_dropped(rig, change):
+    rig.set(window=1_000_000, compaction={"workingSet": 100_000})
+    rig.model.summariser = say(SUMMARY).held(release := Event())
+    rig.chat(7, 10_000)
+    rig.set(compaction=change)
+    rig.orihon.context()
+    release.set()
+    assert rig.orihon.wait_for("compaction_end")["outcome"] == "cancelled"
+
+
+def test_another_model_does_not_wait_for_the_first_ones_rate_limit(rig):
+    rig.model.script_summaries(refuse(429, "Slow down", {"retry-after": "200"}))
+    rig.chat(7, 10_000)
+    rig.orihon.wait_for("compaction_progress", lambda event: "trying again" in event["message"])
+    rig.turn(prompt="/model claude-opus-5-6")
+    rig.turn()
+    assert rig.orihon.wait_for("compaction_end", outcome="applied")["trigger"] == "threshold"
+
+
 @pytest.mark.parametrize("reopens", [False, True])
 def test_an_unfold_past_the_batch_threshold_puts_off_the_next_fold_only_for_a_while(rig, reopens):
     rig.set(window=1_000_000, compaction={"workingSet": 100_000})
@@ -242,12 +274,13 @@ def test_what_unfold_brought_back_is_not_folded_again_until_it_must_be(rig):
     rig.chat(7, 10_000)
     rig.settle()
     rig.turn(prompt="/unfold")
-    rig.chat(1, 10_000)
+    rig.chat(1, 5_000)
     assert "<said1>" in rig.next_request().text
+    assert rig.model.turns[-1].tokens > rig.orihon.context()["threshold"]
     assert len(rig.model.summaries) == 1
-    rig.chat(2, 5_000)
+    rig.chat(1, 5_000)
     rig.settle()
-    assert len(rig.applied) == 2
+    assert rig.applied == ["threshold"] * 2
 
 
 def test_closing_a_session_waits_for_the_fold_that_it_drops(rig):

@@ -225,8 +225,8 @@ def test_no_part_of_a_secret_survives_being_shortened_or_escaped(orihon, model, 
     assert (token[:8] in text, "mZ7pLw" in text) == (False, False)
 
 
-@pytest.mark.parametrize("lines", [5_000, 50_000])
-def test_a_stopped_command_keeps_all_of_its_output(orihon, model, lines):
+@pytest.mark.parametrize("lines", [5_000, 50_000, 2_000_000])
+def test_a_stopped_command_keeps_all_of_its_output(orihon, model, workspace, lines):
     model.script(call("shell", command=f"seq {lines}; echo ready; sleep 300"))
     turn = orihon.begin_prompt("Go")
     orihon.wait_for("tool_output", lambda event: "ready" in event["text"])
@@ -237,3 +237,17 @@ def test_a_stopped_command_keeps_all_of_its_output(orihon, model, lines):
     if pointer := re.search("full text in `(.+?)`", result):
         result = tool(orihon, model, call("read", path=pointer[1], offset=2_400, limit=200))
     assert (bool(pointer), "\n2500\n" in result) == (lines > 5_000, True)
+    assert (workspace / ".orihon").exists() == (lines == 50_000)  # A flood stays in the session's own folder.
+
+
+def test_a_secret_is_still_known_once_the_session_that_read_it_is_deleted(orihon, model, workspace):
+    (workspace / ".env").write_text("API_TOKEN=swordfish-1\n")
+    tool(orihon, model, call("read", path=".env"))
+    earlier = orihon.session_id
+    fold(orihon, model, "/handoff")
+    orihon.request("orihon/session/delete", sessionId=earlier)
+    orihon.restart()
+    model.script("It is swordfish-1.")
+    orihon.prompt("Which is it?")
+    orihon.prompt("/export out.md")
+    assert "It is [secret]." in (workspace / "out.md").read_text()

@@ -169,3 +169,11 @@ def test_after_going_back_the_mode_still_follows_the_settings(orihon):
     orihon.configure(permissions={"mode": "ask"})
     state = orihon.open()["state"]
     assert (state["mode"], state["model"]) == ("ask", "claude-opus-5-6")
+
+
+def test_a_pinned_message_keeps_what_was_attached_to_it(orihon, model, workspace):
+    (workspace / "spec.md").write_text("Ids have twelve digits.")
+    orihon.prompt("Follow @spec.md")
+    orihon.ask("entry/pin", entryId=entry_id(orihon, "Follow @spec.md"))
+    fold(orihon, model)
+    assert "twelve digits" in next_request(orihon, model).text.partition("<pinned>")[2]

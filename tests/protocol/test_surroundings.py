@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from PIL import Image
 
-from harness import RpcError, call, filler, wait_until
+from harness import RpcError, call, filler, say, wait_until
 from session.stored import fold, next_request, tool, with_short_tail
 
 
@@ -175,3 +175,16 @@ def test_no_request_of_any_kind_is_made_while_the_settings_cannot_be_read(orihon
     for text in ("/compact", "/handoff", "Go on"):
         assert "settings cannot be read" in orihon.prompt(text).get("error", {}).get("message", "")
     assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize("hands_off", [False, True])
+def test_the_plan_that_is_pinned_is_not_the_question_after_it(orihon, model, hands_off):
+    plan = "1. Split the parser at the lexer.\n2. Add tests for both halves."
+    todo = call("todo", todos=[{"text": "Split", "status": "pending"}])
+    model.script(say("Looking.") + call("glob", pattern="*"), say(plan) + todo, "Shall I?")
+    orihon.prompt("/plan")
+    orihon.prompt("Plan it")
+    if hands_off:
+        orihon.prompt("/handoff")
+    assert orihon.ask("plan/answer", answer="approve_and_compact")["stopReason"] == "end_turn"
+    assert f"<approved-plan>\n{plan}\n\nShall I?\n</approved-plan>" in model.turns[-1].text

@@ -23,7 +23,7 @@ from orihon.tools.toolbox import definitions
 
 PLAN_MODE = (
     "Plan mode is on: nothing can be changed or run. Investigate, then end your turn with a concrete plan for the "
-    "user to approve."
+    "user to approve. After feedback, give the whole plan again."
 )
 _WITHDRAWN = {
     "mode": "Plan mode is off: you may change files and run commands.",

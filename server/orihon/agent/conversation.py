@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from orihon.agent import commands, revisions
+from orihon.agent import commands, plans, revisions
 from orihon.agent.agent import Agent
 from orihon.agent.loop import failure_from, work
 from orihon.agent.queue import Ending, Limits
@@ -14,9 +14,8 @@ from orihon.agent.state import has_plan
 from orihon.agent.unfinished import end_answered_turn
 from orihon.compaction.triggers import Trigger
 from orihon.errors import UserError
-from orihon.session.entries import Assistant, Attached, Choice, Pending, Pin, Unpin
+from orihon.session.entries import Attached, Choice, Pending
 from orihon.session.events import NoticeEvent
-from orihon.session.messages import text_of
 from orihon.tools.attachments import attach_path, mentions
 
 MAX_MESSAGE_CHARACTERS = 20_000_000  # Several times what any window takes.
@@ -63,19 +62,14 @@ async def resume(agent: Agent) -> Ending:
 
 
 async def answer_plan(agent: Agent, answer: Literal["approve", "approve_and_compact", "keep_planning"]) -> Ending:
-    log, context = agent.session.log, agent.session.context
     if agent.busy or not has_plan(agent):
         raise UserError("No plan is waiting for an answer.")
     if answer == "keep_planning":
         agent.record(Choice(mode="plan"))
         return Ending("end_turn")
-    plan = next(reply for reply in log.on_branch(Assistant) if not reply.discarded)
-    for earlier in [pin for pin in context.pins.values() if pin.is_plan]:
-        agent.record(Unpin(target=earlier.id))
-    agent.record(Pin(text=text_of(plan), source=plan.id, is_plan=True))
-    agent.record(Choice(mode=revisions.working_mode(agent)))
+    plans.approve(agent)
     if answer == "approve_and_compact":
-        ending = await perform(agent, lambda: revisions.compact(agent, Trigger("plan", cut_at=log.head)))
+        ending = await perform(agent, lambda: revisions.compact(agent, Trigger("plan", cut_at=agent.session.log.head)))
         if ending.stop_reason == "cancelled":
             return ending
     return await prompt(agent, "The plan is approved. Carry it out.", [], Limits())

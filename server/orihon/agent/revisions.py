@@ -12,7 +12,7 @@ from orihon.session.events import ItemEvent, NoticeEvent
 from orihon.session.messages import text_of
 from orihon.session.text import estimate_tokens, short_count
 
-PINS_SHARE = 0.3  # Of the budget. Pins can never be folded, so more would leave no room to work in.
+KEPT_SHARE = 0.3  # Of the budget, for pins and for an edited summary. More would leave no room to work in.
 
 
 def said(agent: Agent, entry_id: int) -> e.Said | e.Compaction:
@@ -71,8 +71,8 @@ async def edit_summary(agent: Agent, entry_id: int, summary: str) -> None:
             raise UserError(
                 "Only the latest fold's summary is still sent to the model, so only that one can be edited."
             )
-        if context.corrected(estimate_tokens(summary)) > budget_of(agent).size * PINS_SHARE:
-            raise UserError(f"A summary may take up to {PINS_SHARE:.0%} of the budget. Shorten it, and save again.")
+        if context.corrected(estimate_tokens(summary)) > budget_of(agent).size * KEPT_SHARE:
+            raise UserError(f"A summary may take up to {KEPT_SHARE:.0%} of the budget. Shorten it, and save again.")
         if (summary := summary.strip()) != context.summary:
             agent.record(e.SummaryEdit(target=entry_id, summary=summary))
             agent.compactor.start_afresh()
@@ -85,17 +85,27 @@ def pin(agent: Agent, text: str, source: int | None = None) -> None:
         raise UserError("There is no text to pin. Write it after the command: /pin Never touch vendor/")
     if any(other.text == text for other in context.pins.values()):
         return
-    tokens = context.corrected(sum(map(estimate_tokens, [text, *(other.text for other in context.pins.values())])))
-    if tokens > (most := round(budget_of(agent).size * PINS_SHARE)):
-        raise UserError(f"Pins may take up to ~{short_count(most)} tokens in all. Pin less, or /unpin something.")
+    if not has_room_for_pin(agent, text):
+        most = short_count(round(budget_of(agent).size * KEPT_SHARE))
+        raise UserError(f"Pins may take up to ~{most} tokens in all. Pin less, or /unpin something.")
     agent.record(e.Pin(text=text, source=source))
+
+
+def has_room_for_pin(agent: Agent, text: str) -> bool:
+    context = agent.session.context
+    estimate = sum(map(estimate_tokens, [text, *(other.text for other in context.pins.values())]))
+    return context.corrected(estimate) <= budget_of(agent).size * KEPT_SHARE
 
 
 def pin_message(agent: Agent, entry_id: int) -> None:
     entry = said(agent, entry_id)
     if isinstance(entry, e.Result) and entry.outcome.secret:
         raise UserError("This output involves a secret file, and a pin is repeated in the archive. Pin other text.")
-    pin(agent, whole_text(agent, entry_id), entry_id)
+    attached = entry.attached if isinstance(entry, e.User) else []
+    texts = [each.text for each in attached if not each.secret and not each.image]
+    pin(agent, "\n\n".join([whole_text(agent, entry_id), *texts]), entry_id)
+    if len(texts) < len(attached) or (isinstance(entry, e.Result) and entry.outcome.images):
+        agent.emit(NoticeEvent(text="Its text is pinned. Images and secret files are not, so a fold takes them out."))
 
 
 def unpin(agent: Agent, entry_id: int) -> None:

@@ -36,6 +36,9 @@ class Step:
         self._compactions = agent.compactor.applied
         self._overflows = self._incomplete = 0
         self._raised = False
+        self._call_ids: set[str] = (
+            set()
+        )  # Of the whole turn, folded ones too, since the chat tells calls apart by them.
         self._max_tokens = self._estimate = 0  # Of the latest request.
 
     async def make_room(self) -> bool:
@@ -89,6 +92,7 @@ class Step:
         """None of its calls runs: the last may be partial, and the others may have relied on it."""
         agent, route = self._agent, self._agent.caller.route(self._agent.model)
         self._incomplete += 1
+        compactions = agent.compactor.applied
         is_too_long = reply.stop_reason == "max_tokens"
         capped = is_too_long and self._max_tokens >= reply_cap(agent, route, raised=self._raised)
         if capped and not self._raised and reply_tokens(agent, route, raised=True) > self._max_tokens:
@@ -97,8 +101,11 @@ class Step:
         elif capped or (is_too_long and self._incomplete > 1):
             self._ask_for_the_rest(reply)
         else:
-            await self._drop_and_make_room(reply)
-        if self._incomplete >= ATTEMPTS:
+            self._drop(reply)
+        if not capped:
+            lacked_room, is_repeat = reply.stop_reason in _CUT_OFF, self._incomplete > 1
+            await overflow.after_incomplete(agent, agent.compactor, lacked_room=lacked_room, is_repeat=is_repeat)
+        if self._incomplete >= ATTEMPTS and agent.compactor.applied == compactions:  # New room is worth another try.
             cause = "ran out of room" if reply.stop_reason in _CUT_OFF else f"was unusable ({reply.stop_reason})"
             raise UserError(f"The model's reply {cause} {ATTEMPTS} times. Ask for a smaller piece of work.", "continue")
 
@@ -108,7 +115,7 @@ class Step:
         turn = self._agent.session.context.turn
         self._agent.record(Note(turn=turn, text=f"Your reply reached the length limit. {rest}"))
 
-    async def _drop_and_make_room(self, reply: Reply) -> None:
+    def _drop(self, reply: Reply) -> None:
         agent = self._agent
         self._record(reply, reply.content, "It was incomplete.")
         if self._incomplete == ATTEMPTS - 1 and not reply.calls and reply.stop_reason not in _CUT_OFF:
@@ -117,7 +124,6 @@ class Step:
             agent.record(Note(turn=agent.session.context.turn, text=text))
         if reply.stop_reason == "model_context_window_exceeded" and self._incomplete > 1 and reply.usage.prompt:
             agent.record(Refusal(model=reply.model, window=reply.usage.prompt + reply.usage.output))
-        await overflow.after_incomplete(agent, agent.compactor, lacked_room=reply.stop_reason in _CUT_OFF)
 
     def _on_broken(self, reply: Reply, why: str) -> None:
         if why:
@@ -141,7 +147,7 @@ class Step:
         agent = self._agent
         context = agent.session.context
         content = _without_keys(content, agent.surroundings.secrets)
-        _make_ids_unique(content, context.call_ids)
+        _make_ids_unique(content, context.call_ids, self._call_ids)
         agent.display.end_draft(kept=discarded is None)
         agent.record(
             Assistant(
@@ -178,9 +184,8 @@ def _without_keys(content: list[Block], keys: list[str]) -> list[Block]:
     return content if masked == encoded else msgspec.json.decode(masked, type=list[Block])
 
 
-def _make_ids_unique(content: list[Block], taken: set[str]) -> None:
+def _make_ids_unique(content: list[Block], taken: set[str], own: set[str]) -> None:
     """Some endpoints number the calls of each reply from zero, and then refuse a history that repeats an id."""
-    own: set[str] = set()
     for call in (block for block in content if block["type"] == "tool_use"):
         if not isinstance(name := call.get("id"), str) or not _CALL_ID.fullmatch(name) or name in taken or name in own:
             call["id"] = f"toolu_{secrets.token_hex(8)}"

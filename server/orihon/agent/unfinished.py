@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from orihon.session import changes
 from orihon.session.context import SAID
-from orihon.session.entries import Assistant, Failure, Outcome, Result, StopReason, ThinkingDropped, TurnEnd
+from orihon.session.entries import Assistant, Failure, Result, StopReason, ThinkingDropped, TurnEnd
 from orihon.tools.places import is_path, locate
 from orihon.tools.shell import names_secret_file
 
@@ -19,8 +19,9 @@ INTERRUPTED = "Interrupted. It was not run again, and may have had some of its e
 def answer_open_calls(agent: Agent, text: str = INTERRUPTED) -> None:
     context = agent.session.context
     for call in list(context.open_calls.values()):
-        so_far = agent.toolbox.take_output_of_stopped(call)
-        outcome = Outcome(text=f"{text}\nIts output until then:\n{so_far}" if so_far else text, is_error=True)
+        outcome = agent.toolbox.take_output_of_stopped(call)
+        outcome.text = f"{text}\nIts output until then:\n{outcome.text}" if outcome.text else text
+        outcome.is_error = True
         target = agent.toolbox.target(call)
         is_secret_file = is_path(target) and locate(agent.tool_host, target).secret
         outcome.secret = is_secret_file or names_secret_file(agent.tool_host, target)

@@ -18,8 +18,9 @@ class Audience:
         self._resumes_at = 0.0
 
     @property
-    def faces_long_wait(self) -> bool:
-        return self._resumes_at - time.monotonic() > SHORT_WAIT_SECONDS
+    def wait_left(self) -> float:
+        """Seconds until a summary that met a rate limit is tried again."""
+        return self._resumes_at - time.monotonic()
 
     def longest_wait(self) -> float:
         trigger = self._trigger

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from orihon.compaction import caching
+from orihon.compaction.audience import SHORT_WAIT_SECONDS
 from orihon.compaction.budget import is_automatic
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of
@@ -16,6 +17,8 @@ from orihon.compaction.triggers import Trigger, due, is_worth_asking, may_reduce
 from orihon.errors import UserError
 from orihon.session.entries import Compaction
 from orihon.session.events import NoticeEvent
+
+OVERFLOW_WAIT_SECONDS = 60  # Most rate limits reset within a minute, and the other way is a fold with no summary.
 
 
 class Compactor:
@@ -58,7 +61,8 @@ class Compactor:
     async def compact(self, trigger: Trigger) -> Compaction | None:
         """For a command or an overflow: no guard applies, and a failure is raised. None if nothing can be done."""
         if trigger.kind == "overflow":
-            if entry := await self._apply_pending():
+            patience = SHORT_WAIT_SECONDS if self._restraint.failures else OVERFLOW_WAIT_SECONDS
+            if entry := await self._apply_pending(patience):
                 return entry
             if self._pending:  # It is waiting out a rate limit, which a new summary would meet too.
                 self._restraint.after_failed_summary()
@@ -102,6 +106,7 @@ class Compactor:
             return
         if not may_reduce(budget_of(host), inside_turn=inside_turn):
             return
+        self._drop_if_outdated()
         if self._pending and self._pending.prepared.done():
             await self._apply_pending()
         for _ in range(2):  # A reclaim at the batch threshold can leave the threshold's fold due.
@@ -153,12 +158,26 @@ class Compactor:
     def _later(self, work: Callable[[], Awaitable[None]]) -> None:
         self._host.spawn(self._host.when_idle(work))
 
-    async def _apply_pending(self) -> Compaction | None:
+    async def _apply_pending(self, patience: float = SHORT_WAIT_SECONDS) -> Compaction | None:
+        """It stays pending if it has to sit out a rate limit for longer than `patience`, or if Stop ends the wait."""
+        self._drop_if_outdated()
         run = self._pending
-        if not run or run.audience.faces_long_wait:
+        if not run or run.audience.wait_left > patience:
+            return None
+        if not run.prepared.done():
+            run.audience.is_waiting = True
+            try:
+                await asyncio.wait([run.prepared])
+            finally:
+                run.audience.is_waiting = False
+        if self._pending is not run:
             return None
         self._pending = None
         return await self._apply(run)
+
+    def _drop_if_outdated(self) -> None:
+        if self._pending and self._pending.is_outdated:
+            self.cancel()
 
     async def _apply(self, run: Run) -> Compaction | None:
         try:

@@ -21,6 +21,13 @@ def stated_window(host: Host, route: Fallback) -> int:
     return window or host.caller.endpoints.facts(route).window
 
 
+def is_unconfirmed(host: Host, model: str) -> bool:
+    """Whether a guess at the model's window would be the session's first, and so may rest on a stray error."""
+    context = host.session.context
+    earlier = context.refusals.get(model)
+    return earlier.tentative if earlier else model not in context.second_chances
+
+
 def budget_of(host: Host, route: Fallback | None = None) -> Budget:
     window = window_of(host, route or host.caller.route(host.model))
     return budget_for(window, host.settings.compaction, full_window=bool(host.session.context.choice.full_window))

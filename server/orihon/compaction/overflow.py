@@ -3,7 +3,7 @@
 from orihon.compaction.budget import is_automatic
 from orihon.compaction.compactor import Compactor
 from orihon.compaction.host import Host
-from orihon.compaction.limits import budget_of, stated_window, window_of
+from orihon.compaction.limits import budget_of, is_unconfirmed, stated_window, window_of
 from orihon.compaction.reclaim import unseen
 from orihon.compaction.runner import NothingGained
 from orihon.compaction.triggers import Trigger
@@ -69,14 +69,15 @@ async def recover(host: Host, compactor: Compactor, error: Overflow, max_tokens:
     raise _too_heavy(error) if heavy else _does_not_fit(host, compactor)
 
 
-async def after_incomplete(host: Host, compactor: Compactor, *, lacked_room: bool) -> None:
+async def after_incomplete(host: Host, compactor: Compactor, *, lacked_room: bool, is_repeat: bool) -> None:
     """Make room for another try. A reply that the window cut off needs it as badly as a refused request does."""
     if not is_automatic(host.settings.compaction) or await promote(host):
         return
     await compactor.on_incomplete_output()
     budget = budget_of(host)
-    if lacked_room and host.session.context.tokens >= budget.mark > _irreducible(host):
-        await _shrink(compactor, budget.landing, 0, heavy=False)
+    too_much = budget.mark // 2 if is_repeat else budget.mark
+    if lacked_room and host.session.context.tokens >= too_much > _irreducible(host):
+        await _shrink(compactor, min(too_much, budget.landing), 0, heavy=False)
 
 
 def after_reply(host: Host, reply: Reply, *, was_refused: bool) -> None:
@@ -126,9 +127,8 @@ def _learn_window(host: Host, error: Overflow, max_tokens: int) -> bool:
     guess = round(context.tokens * JUST_UNDER)
     if max_tokens > context.tokens and not error.heavy:
         guess += max_tokens // 2  # The reply's room outweighs the input, so that is the first suspect.
-    earlier = context.refusals.get(model)
-    is_first = earlier.tentative if earlier else model not in context.second_chances
-    tentative = is_first and guess < stated_window(host, host.caller.route(host.model)) * DOUBTFUL_SHARE
+    is_doubtful = guess < stated_window(host, host.caller.route(host.model)) * DOUBTFUL_SHARE
+    tentative = is_doubtful and is_unconfirmed(host, model)
     host.record(Refusal(model=model, window=min(guess, budget_of(host).window), tentative=tentative))
     return False
 

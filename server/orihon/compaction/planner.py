@@ -27,9 +27,10 @@ LEAD_TOKENS = 100
 class Plan:
     placeholders: Placeholders = field(default_factory=dict)
     cut: Cut | None = None
+    drops_thinking: bool = False  # Any edit does. This makes one where there is nothing else to take out.
 
     def __bool__(self) -> bool:
-        return bool(self.placeholders or self.cut)
+        return bool(self.placeholders or self.cut or self.drops_thinking)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Planner:
             return self._for_command(trigger)
         if trigger.kind == "cold":
             return self._for_cold_cache()
-        light = Plan(self.light())
+        light = self._reclaim(self.light())
         if trigger.kind != "idle" and self._is_enough(light, trigger, may_fold=may_fold):
             return light
         return self._guarded_fold(light.placeholders) if may_fold else Plan()
@@ -86,6 +87,9 @@ class Planner:
         largest = max(sizes, key=lambda name: sizes[name])
         return f"{largest}, at ~{short_count(context.corrected(sizes[largest]))} tokens"
 
+    def _reclaim(self, placeholders: Placeholders) -> Plan:
+        return Plan(placeholders, drops_thinking=any(message.thinks for message in self.context.messages))
+
     def _is_enough(self, light: Plan, trigger: Trigger, *, may_fold: bool) -> bool:
         landing = self.landing(light)
         if self.context.tokens - landing < self.budget.scaled(LEAST_SAVING):
@@ -96,7 +100,7 @@ class Planner:
 
     def _for_cold_cache(self) -> Plan:
         """The cache has to be written anew anyway, so even a small reclaim costs nothing."""
-        light = Plan(self.light())
+        light = self._reclaim(self.light())
         saving = self.context.tokens - self.landing(light)
         return light if saving >= self.budget.scaled(LEAST_SAVING) / 4 else Plan()
 
@@ -108,7 +112,7 @@ class Planner:
         if self.landing(plan) > self.budget.landing:
             plan = self._fold(1, light)
         if self._share_folded(plan) < LEAST_FOLD_SHARE:
-            plan = Plan(plan.placeholders)
+            plan = self._reclaim(plan.placeholders)
         return plan if context.tokens - self.landing(plan) >= self.budget.patience else Plan()
 
     def _for_command(self, trigger: Trigger) -> Plan:
@@ -131,7 +135,7 @@ class Planner:
         """The mildest plan that gets under the goal; each refusal of the same request rules out one more."""
         plan = Plan()
         for plan in self._ladder(trigger):
-            unfolded = Plan(plan.placeholders)
+            unfolded = self._reclaim(plan.placeholders)
             folds_little = plan.cut and self._share_folded(plan) < LEAST_FOLD_SHARE
             if folds_little and unfolded and self.landing(unfolded) <= trigger.goal:
                 return unfolded
@@ -142,7 +146,7 @@ class Planner:
     def _ladder(self, trigger: Trigger) -> Iterator[Plan]:
         light = self.light()
         if trigger.rung == 0:
-            yield Plan(light)
+            yield self._reclaim(light)
             yield Plan(light | self._oversized(self.budget.window // 2))
         if trigger.rung <= 1:
             yield self._fold(0, light)

@@ -49,9 +49,9 @@ class Restraint:
         self._no_fold_until = self._nothing_until = self._grown_by(budget_of(self._host).patience)
 
     def after_undo(self, restored_tokens: int) -> None:
-        """What came back is left alone up to the batch threshold, or for a while if it is there already."""
+        """What came back is left alone for a while, and until shortly before the batch threshold."""
         budget = budget_of(self._host)
-        limit = max(budget.batch or budget.size, restored_tokens + 2 * budget.patience)
+        limit = max((budget.batch or budget.size) - budget.patience, restored_tokens + budget.patience)
         self._nothing_until = self._grown_by(min(limit, budget.ceiling) - self._host.session.context.tokens)
 
     def warn(self, planner: Planner) -> None:

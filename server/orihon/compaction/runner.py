@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from orihon.compaction import keepsakes
 from orihon.compaction.audience import Audience
+from orihon.compaction.budget import is_automatic
 from orihon.compaction.cut import cut_at
 from orihon.compaction.host import Host
 from orihon.compaction.limits import budget_of
@@ -39,11 +40,19 @@ class Run:
         self._host, self.trigger, self._strategy, self._plan = host, trigger, strategy, plan
         context = host.session.context
         self._basis = (context.fold and context.fold.id, context.summary)
+        self._model, self._budget_size = host.model, budget_of(host).size
         self.audience = Audience(host, trigger)
         # Not an attribute: it holds the whole old context, which must not outlive the summary.
         summariser = Summariser(host, trigger, plan.cut, strategy == "handoff", self.audience) if plan.cut else None
         host.emit(CompactionStartEvent(trigger=trigger.kind, background=not trigger.wait and plan.cut is not None))
         self.prepared = asyncio.create_task(self._prepare(summariser))
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the user has since made room in another way, or left the model whose rate limit it waits for."""
+        host = self._host
+        is_stranded = self.audience.wait_left > 0 and host.model != self._model
+        return is_stranded or budget_of(host).size > self._budget_size or not is_automatic(host.settings.compaction)
 
     def cancel(self) -> None:
         self.prepared.cancel()
@@ -51,7 +60,6 @@ class Run:
 
     async def apply(self) -> Compaction | None:
         """Wait for the digest and put it in force. None if the context has changed under it."""
-        self.audience.is_waiting = True
         try:
             digest = await self.prepared
             if self.audience.has_left or not self._still_holds():

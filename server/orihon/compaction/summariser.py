@@ -9,7 +9,7 @@ from orihon.compaction.audience import Audience
 from orihon.compaction.cut import Cut
 from orihon.compaction.flatten import flatten
 from orihon.compaction.host import Host
-from orihon.compaction.limits import budget_of, window_of
+from orihon.compaction.limits import budget_of, is_unconfirmed, window_of
 from orihon.compaction.prompts import prompt
 from orihon.compaction.summary_reply import Unusable, summary_in
 from orihon.compaction.triggers import Trigger
@@ -177,7 +177,8 @@ class Summariser:
             shown = error.limit or tokens + build(route).max_tokens // 4
             is_about_images = error.heavy and self._context.images
             if not is_about_images and shown < window_of(self.host, route):
-                self.host.record(Refusal(model=route.model, window=shown))
+                tentative = not error.limit and is_unconfirmed(self.host, route.model)
+                self.host.record(Refusal(model=route.model, window=shown, tentative=tentative))
             raise
         self._pay(reply)
         return summary_in(reply, lenient=self._is_last_try)

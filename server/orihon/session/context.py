@@ -153,21 +153,27 @@ class Context:
 
     def _add_assistant(self, entry: e.Assistant) -> None:
         if entry.discarded:
+            self._take_count(entry)
             return
         self._answer_lost_calls()
         if not self.messages:
             self._add_user(e.Note(id=entry.id, turn=entry.turn, text="The user's first message was lost."))
-        fresh, sent = entry.id > self.last_edit, self.estimate
+        fresh = entry.id > self.last_edit
         entry = self._with_unique_ids(entry)
         self._push(assistant_message(entry, self.placeholders.get(entry.id), with_thinking=fresh))
         self.open_calls = {call["id"]: call for call in calls_of(entry)}
         self.call_ids.update(self.open_calls)
         self.turn, self.turn_end, self.last_reply = entry.turn, None, entry
-        if usage := entry.usage:
-            believed = self.calibrate(usage.prompt, entry.estimate)
-            is_whole = entry.stop_reason not in _KEPT_IN_PART
-            report = (usage.prompt + usage.output, self.estimate) if is_whole else (usage.prompt, sent)
-            self._report = report if believed and fresh else None
+        self._take_count(entry)
+
+    def _take_count(self, reply: e.Assistant) -> None:
+        usage = reply.usage or e.Usage()
+        is_current = self.calibrate(usage.prompt, reply.estimate) and reply.id > self.last_edit
+        is_whole = not reply.discarded and reply.stop_reason not in _KEPT_IN_PART
+        if is_current:
+            self._report = (usage.prompt + usage.output, self.estimate) if is_whole else (usage.prompt, reply.estimate)
+        elif not reply.discarded:
+            self._report = None
 
     def _with_unique_ids(self, reply: e.Assistant) -> e.Assistant:
         """An undo can bring back a call whose id an endpoint has since given to another."""

@@ -27,6 +27,7 @@ class Header(Stored, tag="session"):
     handed_off_from: str | None = None
     inherited: int = 0  # Entries up to this id were copied at the handoff.
     origins: list[str] = []  # The sessions that this one descends from, whose pointers it may hold.
+    secrets: list[str] = []  # The values from their secret files, which it may repeat.
 
 
 class Usage(Stored):

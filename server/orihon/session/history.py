@@ -100,6 +100,8 @@ def running_item(turn: int, call_id: str, tool: str, target: str) -> ToolItem:
 
 def compaction_line(entry: e.Compaction) -> str:
     sizes = f"~{short_count(entry.tokens_before)} → ~{short_count(entry.tokens_after)} tokens"
+    if entry.first_kept_entry_id is None and not entry.placeholders:
+        return f"✦ dropped earlier thinking · {sizes}"
     if entry.first_kept_entry_id is None:
         outputs = all(text.startswith("[Output truncated") for text in entry.placeholders.values())
         stale = outputs and entry.trigger != "manual"

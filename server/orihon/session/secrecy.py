@@ -1,7 +1,7 @@
 """What stays out of the archive and of recall: all that involves a secret file, and the values that it held."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import filterfalse, takewhile
 
 from orihon.session.entries import Assistant, Result, User
@@ -25,18 +25,16 @@ _PLAIN_WORD = re.compile("[a-z]{,12}")  # As in `POSTGRES_PASSWORD=postgres`.
 
 
 class Secrecy:
-    def __init__(self, log: Log, mask: Callable[[str], str], lineage: Callable[[], Iterable[Log]]) -> None:
-        """`lineage` gives this log and those of earlier sessions, whose secrets a briefing can pass on."""
-        self._log, self._mask, self._lineage = log, mask, lineage
-        self._known: tuple[int, list[str]] = -1, []  # How many secret entries the log had, and all values by then.
+    def __init__(self, log: Log, mask: Callable[[str], str]) -> None:
+        self._log, self._mask = log, mask
+        self._known = 0, log.header.secrets  # How many secret entries the log had, and all values by then.
 
     @property
     def values(self) -> list[str]:
         """Longest first, in case one holds another."""
         done, values = self._known
         if (count := len(self._log.secret_ids)) > done:
-            logs = self._lineage() if done < 0 else [self._log]
-            texts = (text for log in logs for at in log.secret_ids[max(done, 0) :] for text in _texts(log, at))
+            texts = (text for at in self._log.secret_ids[done:count] for text in _texts(self._log, at))
             found = {match[match.lastindex or 0] for text in texts for match in _VALUE.finditer(text)}
             values = sorted({*filterfalse(_PLAIN_WORD.fullmatch, found), *values}, key=len, reverse=True)
             self._known = count, values

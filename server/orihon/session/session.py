@@ -33,7 +33,7 @@ class Session:
         self._site, self._lock, self._read_other = site, lock, read_other
         self.log = log = Log(folder / LOG, writable=lock is not None)
         self.blobs = Blobs(folder / "blobs")
-        self.secrecy = Secrecy(log, site.mask, lambda: (session.log for session in self.lineage()))
+        self.secrecy = Secrecy(log, site.mask)
         self.archive = Archive(log, self.blobs, site, self.secrecy)
         self.title = ""
         self._closed = False

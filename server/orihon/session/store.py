@@ -91,7 +91,7 @@ class Store:
                 entry.changes = []  # They are reverted from the session that made them.
         header = _header()
         header.handed_off_from, header.inherited = session.id, kept[-1].id
-        header.origins = [*log.header.origins, session.id]
+        header.origins, header.secrets = [*log.header.origins, session.id], session.secrecy.values
         blobs = {session.blobs.path(name) for entry in kept for name in _blobs_of(entry)}
         successor = self._begin(header, (msgspec.json.encode(entry) + b"\n" for entry in kept), blobs)
         return self._titled(successor, f"{session.title.removesuffix(' (continued)')[:68]} (continued)")

@@ -19,6 +19,7 @@ from orihon.tools.shells import shell_arguments
 from orihon.tools.tool import Call, Tool
 
 COMMAND_BYTES = 120_000  # Linux takes 128 KB in one argument.
+ARCHIVED_ON_STOP = 8 << 20  # Bytes. Archiving a flood would hold up Stop, so that stays where it was written.
 _LOOKS_LIKE_CODE = re.compile(r"[^/]\.env$|\.(key|secret)$")  # As in `process.env` and `jq .key`.
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)")
 
@@ -49,7 +50,7 @@ class Shell(Tool):
                 text, whole = await spool.cut(call.secret)
             except asyncio.CancelledError:
                 with suppress(OSError):  # Stop has to work on a full disk too.
-                    call.output_so_far = _plain(spool.cut_in_place(call.secret))
+                    call.so_far = await _so_far(spool, call.secret)
                 raise
         text = _plain(text)
         if ending:
@@ -78,6 +79,11 @@ class Shell(Tool):
         if exit_code is None:
             return None, f"stopped after {self.timeout:g} s; raise timeout, or use background"
         return exit_code, f"exit {exit_code}" if exit_code else ""
+
+
+async def _so_far(spool: Spool, secret: bool) -> Outcome:
+    text, whole = await spool.cut(secret) if spool.size <= ARCHIVED_ON_STOP else (spool.cut_in_place(secret), None)
+    return Outcome(text=_plain(text), whole=whole)
 
 
 def _plain(output: str) -> str:

@@ -16,7 +16,7 @@ class Call:
     host: Host
     jobs: Jobs
     secret: bool = False  # Set by a tool once a secret file is involved, so that a failure is marked too.
-    output_so_far: str = ""  # Set by a tool that is stopped.
+    so_far: Outcome | None = None  # Set by a tool that is stopped.
 
 
 class Tool(Struct, forbid_unknown_fields=True):

@@ -53,7 +53,7 @@ class Toolbox:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.jobs = Jobs(host)
-        self._stopped: dict[str, str] = {}  # Call -> its output until then.
+        self._stopped: dict[str, Outcome] = {}  # Call -> its output until then.
 
     def target(self, call: Block) -> str:
         """The path, pattern or command of a `tool_use` block, however malformed."""
@@ -72,14 +72,15 @@ class Toolbox:
             tool = _parse(call)
             return await self._finish(await tool.run(context), context, tool.paged)
         except asyncio.CancelledError:
-            self._stopped[context.id] = mask(context.output_so_far, self._host.secrets)
+            if context.so_far:
+                self._stopped[context.id] = context.so_far
             raise
         except Exception as error:
             text = mask(_explain(error), self._host.secrets)
             return Outcome(text=text[: OUTPUT_LIMIT // 4], is_error=True, secret=context.secret)
 
-    def take_output_of_stopped(self, call: Block) -> str:
-        return self._stopped.pop(str(call.get("id")), "")
+    def take_output_of_stopped(self, call: Block) -> Outcome:
+        return self._stopped.pop(str(call.get("id")), Outcome(text=""))
 
     def close(self) -> None:
         self.jobs.stop_all()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+import time
 from argparse import Namespace
 
 import msgspec
@@ -16,6 +17,7 @@ from orihon.errors import UserError
 from orihon.rpc.wire import PromptResult
 from orihon.session import events as e
 
+FOLD_SECONDS = 90  # More than a summary takes. One that is rate limited is left to a later run.
 STDIN_SECONDS = 2  # A script's own stdin may be a pipe on which nothing will ever come.
 
 
@@ -26,10 +28,9 @@ class Report:
         self.as_json = as_json
         self.printer = Printer(sys.stderr)
         self._replies: list[e.ItemEvent] = []
-        self._is_finished = False
 
     def show(self, event: e.Event) -> None:
-        if self.as_json and not self._is_finished:
+        if self.as_json:
             _print_json(event)
         match event:
             case e.ItemEvent(item=e.UserItem()):
@@ -47,14 +48,18 @@ class Report:
             for event in events:
                 self.printer.show(event)
 
-    def finish(self, result: PromptResult) -> None:
-        self._is_finished = True
-        # Replies in a row are one answer that ran into the output limit.
-        answer = "".join(event.item.markdown for event in self._replies if isinstance(event.item, e.AssistantItem))
+    @property
+    def _answer(self) -> str:
+        """Replies in a row are one answer that ran into the output limit."""
+        return "".join(event.item.markdown for event in self._replies if isinstance(event.item, e.AssistantItem))
+
+    def print_answer(self) -> None:
+        if not self.as_json and self._answer.strip():
+            print(plain(self._answer).strip("\n"), flush=True)
+
+    def print_result(self, result: PromptResult) -> None:
         if self.as_json:
-            _print_json({"type": "result", **msgspec.to_builtins(result), "text": answer})
-        elif answer.strip():
-            print(plain(answer).strip("\n"), flush=True)
+            _print_json({"type": "result", **msgspec.to_builtins(result), "text": self._answer})
 
 
 async def main(connection: Connection, options: Namespace) -> int:
@@ -73,15 +78,19 @@ async def main(connection: Connection, options: Namespace) -> int:
         limits = {"maxSteps": options.max_steps, "maxCost": options.max_cost}
         result: PromptResult = await client.ask("session/prompt", text=prompt, **limits)
         await report.printer.show_view(client)
-        report.finish(result)
-        if (options.latest or options.session) and result.stop_reason == "end_turn":
+        report.print_answer()
+        if (options.latest or options.session) and result.stop_reason == "end_turn" and client.state.folding:
             await _see_fold_through(client)
+            result.session_id = client.session_id  # The fold may have been a handoff.
+    report.print_result(result)
     return exits.code_for(result)
 
 
 async def _see_fold_through(client: Client) -> None:
     """A session that was continued is likely to be again, and each run would pay for a summary only to drop it."""
-    while client.state.folding is not None:
+    print(f"orihon: Waiting up to {FOLD_SECONDS} s for a summary. Ctrl-C skips it.", file=sys.stderr)
+    deadline = time.monotonic() + FOLD_SECONDS
+    while client.state.folding and time.monotonic() < deadline:
         await asyncio.sleep(0.1)
         await client.ask("session/context")  # This fails if the server is gone.
 
