@@ -120,3 +120,10 @@ def test_calls_that_an_endpoint_numbers_from_zero_stay_apart_in_the_chat_through
     rig.turn(*steps)
     assert rig.applied
     assert len(rig.orihon.items("tool")) == 20
+
+
+def test_a_model_that_fills_whatever_room_it_gets_is_stopped(rig):
+    rig.set(window=16_000, compaction={"background": False})
+    rig.chat(2, 5_000)
+    rig.model.otherwise = lambda request: say(filler(request.body["max_tokens"])).stopping("max_tokens")
+    assert "ran out of room 5 times" in rig.failure()["message"]

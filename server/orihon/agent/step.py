@@ -20,7 +20,7 @@ from orihon.session.context import MOST_RATIO
 from orihon.session.entries import Assistant, Block, Note, Refusal, ThinkingDropped
 from orihon.session.events import NoticeEvent
 
-ATTEMPTS = 3
+ATTEMPTS, ATTEMPTS_WITH_NEW_ROOM = 3, 5
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 _CALLS_MAY_RUN = ("tool_use", "end_turn", "stop_sequence", "pause_turn", None)
 _TOO_LONG = "It reached the limit on its length."
@@ -35,7 +35,7 @@ class Step:
         self.requests = self.replies = 0
         self._compactions = agent.compactor.applied
         self._overflows = self._incomplete = 0
-        self._raised = False
+        self._raised = self._made_room = False
         self._call_ids: set[str] = (
             set()
         )  # Of the whole turn, folded ones too, since the chat tells calls apart by them.
@@ -79,7 +79,8 @@ class Step:
             await self._mend(reply)
             return None
         self._record(reply, reply.content)
-        self.replies, self._incomplete, self._raised = self.replies + 1, 0, False
+        self.replies, self._incomplete = self.replies + 1, 0
+        self._raised = self._made_room = False
         calls = list(agent.session.context.open_calls.values())
         return None if reply.stop_reason == "pause_turn" and not calls else calls
 
@@ -105,9 +106,11 @@ class Step:
         if not capped:
             lacked_room, is_repeat = reply.stop_reason in _CUT_OFF, self._incomplete > 1
             await overflow.after_incomplete(agent, agent.compactor, lacked_room=lacked_room, is_repeat=is_repeat)
-        if self._incomplete >= ATTEMPTS and agent.compactor.applied == compactions:  # New room is worth another try.
+        self._made_room |= agent.compactor.applied > compactions
+        if self._incomplete >= (ATTEMPTS_WITH_NEW_ROOM if self._made_room else ATTEMPTS):
             cause = "ran out of room" if reply.stop_reason in _CUT_OFF else f"was unusable ({reply.stop_reason})"
-            raise UserError(f"The model's reply {cause} {ATTEMPTS} times. Ask for a smaller piece of work.", "continue")
+            times = f"{self._incomplete} times"
+            raise UserError(f"The model's reply {cause} {times}. Ask for a smaller piece of work.", "continue")
 
     def _ask_for_the_rest(self, reply: Reply) -> None:
         self._keep_text(reply, _TOO_LONG)
