@@ -25,7 +25,9 @@ PATIENCE_SECONDS = 600  # For another thread or window that is building the inde
 # These scripts put no spaces between words, so each character is indexed as a word and a query is a phrase.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
 _HUMP = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_HUMPED_WORD = re.compile("(?<![A-Za-z0-9])(?:[A-Z]*+[a-z0-9]++[A-Z]|[A-Z]{2,}+[a-z])[A-Za-z0-9]{0,60}+(?![A-Za-z0-9])")
+# It starts at a capital, which the regex engine finds several times sooner than a word's start.
+_FROM_FIRST_HUMP = re.compile("[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]))[A-Za-z0-9]*")
+_LONGEST_NAME = 60  # Anything longer is encoded data.
 _COUNT = "SELECT count(*) FROM (SELECT rowid FROM history WHERE history MATCH ? LIMIT ?)"
 _BEST_OF_THE_NEWEST = """
     SELECT rowid FROM (
@@ -78,9 +80,9 @@ def unhumped(word: str) -> str:
 
 
 def _indexed_form(text: str) -> str:
-    """Each camelCase name follows once more as its words, so that those find it too."""
-    names = dict.fromkeys(_HUMPED_WORD.findall(text))
-    return "\n".join([spaced(text), *map(unhumped, names)])
+    """The later words of each camelCase name follow once more, so that those find it too."""
+    names = (name for name in dict.fromkeys(_FROM_FIRST_HUMP.findall(text)) if len(name) <= _LONGEST_NAME)
+    return f"{spaced(text)}\n{unhumped(' '.join(names))}"
 
 
 def _rarest(database: sqlite3.Connection, alternatives: list[str]) -> list[str]:
