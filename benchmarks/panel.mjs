@@ -91,7 +91,7 @@ async function stopAFlood() {
   await model.script(call("shell", { command: "yes a flood of output" }));
   await window.send("Flood");
   await window.chat.locator(".live").waitFor();
-  await setTimeout(500);
+  await setTimeout(200); // Much later, it would have reached the limit on output and ended by itself.
   return timeUntil('[aria-label="Stop"]', null, press("Escape"));
 }
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from orihon.session import changes
 from orihon.session.context import SAID
 from orihon.session.entries import Assistant, Failure, Result, StopReason, ThinkingDropped, TurnEnd
+from orihon.session.log import Log
 from orihon.tools.places import is_path, locate
 from orihon.tools.shell import names_secret_file
 
@@ -33,7 +36,15 @@ def end_turn(agent: Agent, stop_reason: StopReason, error: Failure | None = None
     changed = changes.net(changes.in_turn(session.log, session.log.head))
     entry = TurnEnd(turn=session.context.turn, stop_reason=stop_reason, error=error, changes=changed)
     (agent.record if show else session.append)(entry)
-    session.log.sync()
+    if stop_reason == "cancelled":  # A busy disk, as after a flood of output, must not hold up Stop.
+        agent.spawn(asyncio.to_thread(_sync_unless_closed, session.log))
+    else:
+        session.log.sync()
+
+
+def _sync_unless_closed(log: Log) -> None:
+    with suppress(OSError, ValueError):  # The next turn's sync reports a disk that keeps failing.
+        log.sync()
 
 
 def recover(agent: Agent) -> None:
