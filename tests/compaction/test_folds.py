@@ -167,6 +167,13 @@ def test_an_automatic_fold_refuses_a_summary_that_is_hardly_shorter(rig):
     assert not rig.applied
 
 
+def test_a_paragraph_with_no_tags_or_headings_is_a_summary(rig):
+    rig.chat(3, 1_000)
+    rig.model.script_summaries(paragraph := filler(80, "plain"))
+    rig.turn(prompt="/compact")
+    assert f"<summary>\n{paragraph}\n</summary>" in rig.next_request().text
+
+
 def test_a_summary_without_its_closing_tag_is_taken_only_at_the_last_try(rig):
     rig.chat(3, 1_000)
     rig.model.script_summaries("<summary>The first", "<summary>The second")

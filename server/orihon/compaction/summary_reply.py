@@ -6,7 +6,8 @@ from orihon.errors import UserError
 from orihon.model.reply import Reply
 from orihon.session.text import first_line
 
-LONGEST_REMARK = 600  # Characters. A longer text is a summary, even with no tags or after an apology.
+LONGEST_REFUSAL = 600  # Characters. A longer text that opens with an apology is a summary all the same.
+LONGEST_REMARK = 200  # A longer text is one even with no tags or headings, which small models leave out.
 
 _TAGGED = re.compile(r"<summary>(.*?)(?:</summary>(?!.*</summary>)|\Z)", re.DOTALL)
 _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
@@ -27,7 +28,7 @@ def summary_in(reply: Reply, *, lenient: bool) -> str:
     summary = (tagged[1] if tagged else reply.text).strip()
     if reply.calls:
         raise Unusable("the model called a tool in place of summarising")
-    if reply.stop_reason == "refusal" or (len(summary) < LONGEST_REMARK and _REFUSAL.match(summary)):
+    if reply.stop_reason == "refusal" or (len(summary) < LONGEST_REFUSAL and _REFUSAL.match(summary)):
         raise Unusable("the model declined to summarise")
     # Some gateways give no reason or a wrong one, so the tags count too.
     is_closed = "</summary>" in reply.text
