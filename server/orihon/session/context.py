@@ -33,7 +33,7 @@ _BREAK_THE_PREFIX = (e.Setup, e.Compaction, e.Undo, e.SummaryEdit, e.ThinkingDro
 EDITS = (*_BREAK_THE_PREFIX, e.Branch)
 _KEPT_IN_PART = ("max_tokens", "cancelled")  # Of such a reply only the text stays, so its count of output is no guide.
 # No tokenizer counts under half of our estimate, or over three times it.
-LEAST_RATIO, MOST_RATIO = 0.5, 3.0
+_LEAST_RATIO, MOST_RATIO = 0.5, 3.0
 
 
 class Context:
@@ -138,7 +138,7 @@ class Context:
         """Correct later estimates by one count, and tell whether that count can be believed."""
         if not counted or not estimate:
             return False
-        self.undercounted = counted < estimate * LEAST_RATIO
+        self.undercounted = counted < estimate * _LEAST_RATIO
         self.ratio = 1.0 if self.undercounted else min(counted / estimate, MOST_RATIO)
         return not self.undercounted
 

@@ -100,9 +100,9 @@ def running_item(turn: int, call_id: str, tool: str, target: str) -> ToolItem:
 
 def compaction_line(entry: e.Compaction) -> str:
     sizes = f"~{short_count(entry.tokens_before)} → ~{short_count(entry.tokens_after)} tokens"
-    if entry.first_kept_entry_id is None and not entry.placeholders:
-        return f"✦ dropped earlier thinking · {sizes}"
     if entry.first_kept_entry_id is None:
+        if not entry.placeholders:
+            return f"✦ dropped earlier thinking · {sizes}"
         outputs = all(text.startswith("[Output truncated") for text in entry.placeholders.values())
         stale = outputs and entry.trigger != "manual"
         return f"✦ {'reclaimed stale tool output' if stale else 'moved to the archive'} · {sizes}"
@@ -140,7 +140,7 @@ def tree(log: Log, context: Context) -> list[TreeNode]:
         if isinstance(entry, e.User | e.Result | e.Compaction) or (
             isinstance(entry, e.Assistant) and not entry.discarded
         ):
-            nearest[stub.id] = stub.id
+            nearest[stub.id], on_branch = stub.id, log.is_on_branch(stub.id)
             nodes.append(
                 TreeNode(
                     entry_id=stub.id,
@@ -149,8 +149,8 @@ def tree(log: Log, context: Context) -> list[TreeNode]:
                     turn=entry.turn,
                     text=one_line(entry),
                     label=labels.get(stub.id) or None,
-                    on_branch=log.is_on_branch(stub.id),
-                    folded=log.is_on_branch(stub.id) and stub.id < context.first_kept_id,
+                    on_branch=on_branch,
+                    folded=on_branch and stub.id < context.first_kept_id,
                 )
             )
     return nodes

@@ -114,7 +114,9 @@ class Store:
         """Remove the sessions that were left with no entry at all, as each window's first is. It blocks."""
         for log in self._sessions.glob(f"*/{LOG}"):
             with suppress(OSError, UserError):  # Another window has it, or is deleting it.
-                if log.stat().st_mtime < time.time() - EMPTY_SECONDS and _holds_only_a_header(log):
+                status = log.stat()
+                is_old = status.st_mtime < time.time() - EMPTY_SECONDS
+                if is_old and status.st_size <= _LONGEST_HEADER and _holds_only_a_header(log):
                     self.delete(log.parent.name)
 
     def _begin(self, header: Header, body: Iterable[bytes] = (), blobs: Iterable[Path] = ()) -> str:
@@ -158,7 +160,7 @@ def _header() -> Header:
 
 def _holds_only_a_header(log: Path) -> bool:
     try:
-        return log.stat().st_size <= _LONGEST_HEADER and bool(msgspec.json.decode(log.read_bytes(), type=Header))
+        return bool(msgspec.json.decode(log.read_bytes(), type=Header))
     except (msgspec.DecodeError, UnicodeDecodeError):
         return False
 

@@ -27,10 +27,10 @@ _CODES = {name: code for code, name in enumerate(_TYPES)}
 class Stub(msgspec.Struct, gc=False):
     type: str
     id: int
-    parent_id: int | None = None
-    start: int = 0
-    length: int = 0
-    tokens: int = 0  # The context's size after it, where the entry tells.
+    parent_id: int | None
+    start: int
+    length: int
+    tokens: int  # The context's size after it, where the entry tells.
     dollars: float = 0
 
 
